@@ -1,0 +1,1 @@
+"""What runs inside the server. Keep this file empty: every first search imports it."""

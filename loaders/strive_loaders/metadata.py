@@ -1,0 +1,138 @@
+"""The metadata table: one row of facts per log."""
+
+import datetime
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from strive_loaders import _columns, _labels, _numbers, _table_files
+from strive_loaders._labels import BLANK, Labels
+from strive_loaders._messages import quoted
+from strive_loaders._table import Table
+from strive_loaders.log import LogMetadata
+from strive_loaders.source import Candidate, Format, Item
+
+_EXACT_WHOLE_FLOATS = 2**53
+
+
+def _resembles(candidate: Candidate) -> bool:
+    columns = candidate.columns
+    return "log_id" in columns or _columns.lookalike("log_id", columns) is not None
+
+
+def _locate(candidate: Candidate) -> Path:
+    _columns.require(candidate.path, "metadata", "log_id", candidate.columns)
+    return candidate.path
+
+
+def _read(path: Path) -> Iterator[Item]:
+    table = _table_files.read(path)
+    _columns.require(path, "metadata", "log_id", table.frame.columns)
+    logs = _labels.identifiers(table, "log_id")
+    _reject_repeats(table, logs)
+    columns = {name: _values(table, name) for name in table.frame.columns if name != "log_id"}
+    errors = table.first_errors(logs.codes)
+    codes, rows = np.unique(logs.codes, return_index=True)
+    source = str(path)
+    for log, row in zip(codes.tolist(), rows.tolist(), strict=True):
+        facts = {name: values[row] for name, values in columns.items() if values[row] is not None}
+        yield errors.get(log) or LogMetadata(logs.names[log], source, facts)
+
+
+def _reject_repeats(table: Table, logs: Labels) -> None:
+    _, firsts, groups = np.unique(logs.codes, return_index=True, return_inverse=True)
+    first_rows = firsts[groups]
+    is_repeat = (first_rows != np.arange(len(groups))) & (logs.codes != BLANK)
+
+    def cause(row: int) -> str:
+        log_id = quoted(logs.names[logs.codes[row]])
+        return f"log_id {log_id} is also in row {table.line(first_rows[row])}"
+
+    # With this many repeats it is some other table, and none of it should pass as metadata.
+    if 2 * np.count_nonzero(is_repeat) >= len(is_repeat):
+        row = int(is_repeat.argmax())
+        raise table.error(
+            row,
+            f"{cause(row)}, but a metadata table has one row per log. Merge the rows; or, for "
+            "tracks, add track_id, category and timestamp_s; or, for captions, add caption.",
+        )
+    table.reject(is_repeat, lambda row: f"{cause(row)}. Keep one row of metadata per log.")
+
+
+def _values(table: Table, name: str) -> list[Any]:
+    """Return a column as JSON values, with None for blanks."""
+    column = table.frame[name]
+    if column.dtype in (pl.String, pl.Binary):
+        labels = _labels.text(table, name)
+        texts: list[Any] = labels.names[labels.codes].tolist()
+        return texts if table.typed else _infer(table, pl.Series(name, texts, pl.String))
+    if column.dtype == pl.Float32:
+        column = column.cast(pl.String).cast(pl.Float64)  # Keeps 0.1 from becoming 0.10000000149.
+    values = [_json(value) for value in column.to_list()]
+    if column.dtype.is_nested():
+        table.reject(
+            np.array([_has_nul(value) for value in values]),
+            lambda _: f"{name} contains a NUL character, which PostgreSQL cannot store. Remove it.",
+        )
+    return values
+
+
+def _infer(table: Table, texts: pl.Series) -> list[Any]:
+    """Type a column of text as a whole, so that a filter meets one type in every log."""
+    filled = texts.set(_numbers.is_blank(texts), None)
+    if filled.count() == 0:
+        return texts.to_list()
+    if filled.str.to_lowercase().is_in(("true", "false")).all():
+        return (filled.str.to_lowercase() == "true").to_list()
+    if _numbers.has_codes(filled):
+        return texts.to_list()
+    plain = _numbers.plain(table, filled)
+    wholes = plain.cast(pl.Int64, strict=False)
+    if wholes.count() == filled.count():
+        return wholes.to_list()
+    numbers = plain.cast(pl.Float64, strict=False)
+    is_decimal = plain.str.contains(".", literal=True)
+    if (
+        (numbers.abs() < _EXACT_WHOLE_FLOATS).sum() == filled.count()
+        # Versions 1.1 and 1.10 must not become one number.
+        and numbers.filter(is_decimal).n_unique() == plain.filter(is_decimal).n_unique()
+    ):
+        return [_json(number) for number in numbers]
+    return texts.to_list()
+
+
+def _json(value: Any) -> Any:
+    match value:
+        case float() | Decimal():
+            if not math.isfinite(value):
+                return None
+            is_whole = value == int(value) and abs(value) < _EXACT_WHOLE_FLOATS
+            return int(value) if is_whole else float(value)
+        case datetime.date() | datetime.time():
+            return value.isoformat()
+        case datetime.timedelta():
+            return _json(value.total_seconds())
+        case bytes():
+            return value.hex()
+        case list():
+            return [_json(item) for item in value]
+        case dict():
+            items = ((str(key), _json(item)) for key, item in value.items())
+            return {key: item for key, item in items if item is not None}
+    return value
+
+
+def _has_nul(value: Any) -> bool:
+    if isinstance(value, dict):
+        return _has_nul([*value, *value.values()])
+    if isinstance(value, list):
+        return any(map(_has_nul, value))
+    return isinstance(value, str) and "\0" in value
+
+
+FORMAT = Format("metadata", holds_logs=False, resembles=_resembles, locate=_locate, read=_read)

@@ -1,0 +1,150 @@
+"""The stored form of signals. A block is the tracks of one class in one log.
+
+A block's layout is little-endian int64: its frame count, its span count, the frames' times
+in ns from the log's start, then three numbers a span: first frame, frame count, what it opens.
+A span is a stretch of one track on consecutive frames. Each field is a column in sample order.
+"""
+
+import hashlib
+from enum import IntEnum
+
+import numpy as np
+from numba import njit
+
+from strive_udf.arrays import Floats, Ints
+
+_OPENS_RUN, _OPENS_TRACK = 1, 2
+_DAMAGED = "Stored signals are damaged. Load the log again with --replace."
+
+
+class Encoding(IntEnum):
+    FLOAT32 = 0
+    FLOAT64 = 1
+    FLOAT64_PER_TRACK = 2
+
+
+def attribute_field(name: str) -> str:
+    """Return the name of the column that holds a text attribute's codes."""
+    return f"text:{name}"
+
+
+def label_code(label: str) -> float:
+    """Return the number under which a text attribute's value is stored: 48 bits of its hash."""
+    return float(int.from_bytes(hashlib.blake2b(label.encode(), digest_size=6).digest()))
+
+
+def pack_layout(t_ns: Ints, track_starts: Ints, run_starts: Ints) -> bytes:
+    frames_ns, frame = np.unique(t_ns, return_inverse=True)
+    opens = np.zeros(len(t_ns), np.int64)
+    opens[run_starts[:-1]] = _OPENS_RUN
+    opens[track_starts[:-1]] = _OPENS_TRACK
+    firsts = np.flatnonzero((opens > 0) | (np.diff(frame, prepend=0) != 1))
+    spans = np.column_stack([frame[firsts], np.diff(firsts, append=len(t_ns)), opens[firsts]])
+    return np.concatenate([[len(frames_ns), len(spans)], frames_ns, spans.ravel()]).tobytes()
+
+
+def pack_column(values: Floats, track_starts: Ints) -> tuple[Encoding, bytes] | None:
+    """Return the smallest encoding that loses nothing, or None if no value is known."""
+    if np.isnan(values).all():
+        return None
+    firsts = values[track_starts[:-1]]
+    if np.repeat(firsts, track_starts[1:] - track_starts[:-1]).tobytes() == values.tobytes():
+        return Encoding.FLOAT64_PER_TRACK, firsts.astype("<f8").tobytes()
+    if values.dtype == np.float32:
+        return Encoding.FLOAT32, values.tobytes()
+    return Encoding.FLOAT64, values.tobytes()
+
+
+def unpack_layouts(layouts: bytes, sample_counts: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Return times, run starts, track starts and each block's first track, for joined blocks."""
+    unpacked: tuple[Ints, Ints, Ints, Ints] = _unpack_layouts(
+        np.frombuffer(layouts, "<i8"), sample_counts
+    )
+    return unpacked
+
+
+def unpack_columns(
+    data: bytes, blocks: Ints, encodings: Ints, block_tracks: Ints, track_starts: Ints
+) -> Floats:
+    """Return a field for all samples from the given blocks' joined columns; NaN elsewhere."""
+    sample_count = int(track_starts[-1])
+    if len(data) == 4 * sample_count and not encodings.any():
+        return np.frombuffer(data, "<f4")
+    values = np.full(sample_count, np.nan)
+    _unpack_columns(
+        np.frombuffer(data, np.uint8), blocks, encodings, block_tracks, track_starts, values
+    )
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _unpack_layouts(words: Ints, sample_counts: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    t_ns = np.empty(sample_counts.sum(), np.int64)
+    run_starts = np.empty(len(words) // 3 + 1, np.int64)
+    track_starts = np.empty_like(run_starts)
+    block_tracks = np.empty(len(sample_counts) + 1, np.int64)
+    word = sample = runs = tracks = 0
+    for block in range(len(sample_counts)):
+        block_tracks[block] = tracks
+        block_end = sample + sample_counts[block]
+        if word + 2 > len(words) or not sample < block_end <= len(t_ns):
+            raise ValueError(_DAMAGED)
+        frame_count, span_count = words[word], words[word + 1]
+        left = len(words) - word - 2
+        if not (0 < frame_count <= left and 0 < span_count <= (left - frame_count) // 3):
+            raise ValueError(_DAMAGED)
+        frames_ns = words[word + 2 : word + 2 + frame_count]
+        word += 2 + frame_count
+        if words[word + 2] != _OPENS_TRACK:
+            raise ValueError(_DAMAGED)
+        for _ in range(span_count):
+            first, count, opens = words[word], words[word + 1], words[word + 2]
+            word += 3
+            if first < 0 or not 0 < count <= min(frame_count - first, block_end - sample):
+                raise ValueError(_DAMAGED)
+            if opens:
+                run_starts[runs] = sample
+                runs += 1
+            if opens == _OPENS_TRACK:
+                track_starts[tracks] = sample
+                tracks += 1
+            source, target = frames_ns[first : first + count], t_ns[sample : sample + count]
+            for i in range(len(source)):
+                target[i] = source[i]
+            sample += count
+        if sample != block_end:
+            raise ValueError(_DAMAGED)
+    run_starts[runs] = track_starts[tracks] = sample
+    block_tracks[-1] = tracks
+    return t_ns, run_starts[: runs + 1], track_starts[: tracks + 1], block_tracks
+
+
+@njit(cache=True, nogil=True)
+def _unpack_columns(
+    data: Ints, blocks: Ints, encodings: Ints, block_tracks: Ints, track_starts: Ints, out: Floats
+) -> None:
+    byte = 0
+    for column in range(len(blocks)):
+        starts = track_starts[block_tracks[blocks[column]] : block_tracks[blocks[column] + 1] + 1]
+        target = out[starts[0] : starts[-1]]
+        per_track = encodings[column] == Encoding.FLOAT64_PER_TRACK
+        single = encodings[column] == Encoding.FLOAT32
+        size = (len(starts) - 1 if per_track else len(target)) * (4 if single else 8)
+        if byte + size > len(data):
+            raise ValueError(_DAMAGED)
+        stored = data[byte : byte + size]
+        byte += size
+        if single:
+            singles = stored.view(np.float32)
+            for i in range(len(target)):
+                target[i] = singles[i]
+            continue
+        doubles = stored.view(np.float64)
+        if per_track:
+            for track in range(len(doubles)):
+                out[starts[track] : starts[track + 1]] = doubles[track]
+        else:
+            for i in range(len(target)):
+                target[i] = doubles[i]
+    if byte != len(data):
+        raise ValueError(_DAMAGED)

@@ -48,9 +48,9 @@ def _streams(scene: Scene) -> Iterator[_Stream]:
     if scene.urban:
         left_m = scene.kerb_offset_m(LEFT)
         yield _Stream(("cyclist",), right_m - 1.3, rng.uniform(4, 6), 1.0, 0.7)
-        yield _Stream(("pedestrian",), right_m - 3.8, 1.4, rng.choice((-1.0, 1.0)), 1)
+        yield _Stream(("pedestrian",), right_m - 4.6, 1.4, rng.choice((-1.0, 1.0)), 1)
         yield _Stream(("pedestrian",), left_m + 2.5, 1.3, rng.choice((-1.0, 1.0)), 0.7)
-    yield _Stream(("cone",), right_m - 2.6, 0.0, 1.0, 0.4)
+    yield _Stream(("cone",), right_m - 3.0, 0.0, 1.0, 0.4)
 
 
 def candidates(scene: Scene) -> Iterator[Actor]:

@@ -4,6 +4,8 @@ A path is a table with a row per metre of its curved part, and runs straight bey
 A place on it is a station (metres along it) and an offset (metres to its left).
 """
 
+# mypy: allow-untyped-decorators
+
 import math
 
 import numpy as np
@@ -91,7 +93,7 @@ def gained_m(elapsed_s: float, duration_s: float, change_mps: float) -> float:
 @njit(cache=True)
 def _wave(cycles: float) -> float:
     """A cheap stand-in for a sine, as smooth as far as its second derivative."""
-    u = 2 * (cycles - np.floor(cycles)) - 1
+    u: float = 2 * (cycles - np.floor(cycles)) - 1
     return u * (1 - u * u) * (7 - 3 * u * u) * 0.4352
 
 

@@ -102,6 +102,10 @@ def _turn(scene: Scene, bend: Bend, lateral_mps2: float, classes: tuple[str, ...
     """Slow down, turn off from the outermost lane, and speed up again."""
     side = scene.edge_side = LEFT if bend.angle_rad > 0 else RIGHT
     actor = scene.subject(side, classes)
+    if actor.length_m > 6:
+        # Its tail swings into the next lane, which is therefore left empty.
+        actor.offset_m += side * scene.lane_m
+        scene.take_lane(2 * side)
     scene.shapes = STRAIGHT
     scene.outer_lane[side] = scene.lane_of(actor)
     actor.branch = Branch(actor.station_m - bend.length_m / 2, actor.offset_m, 0.0, bend)

@@ -1,5 +1,7 @@
 """What the ego's tracker reports of the true poses."""
 
+# mypy: allow-untyped-decorators
+
 import math
 
 import numpy as np

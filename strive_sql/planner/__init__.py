@@ -1,0 +1,6 @@
+"""Turns a text query into library events, fusion weights and the words that are left over."""
+
+from strive_sql.planner.plan import Leftover, Plan, Target
+from strive_sql.planner.planner import MAX_QUERY_CHARACTERS, Planner
+
+__all__ = ["MAX_QUERY_CHARACTERS", "Leftover", "Plan", "Planner", "Target"]

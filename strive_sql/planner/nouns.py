@@ -1,0 +1,97 @@
+"""Groups a query's words into tokens: mentions of road users, scenery, and single words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from strive_sql.planner.tokens import (
+    ADVERB,
+    BOUNDARY,
+    EGO,
+    LANE,
+    MENTION,
+    NUMBER,
+    SUBORDINATE,
+    THING,
+    Token,
+)
+from strive_sql.planner.vocabulary import Noun, Vocabulary
+from strive_sql.planner.words import Word
+
+_KEYS_BY_LIST = {
+    "adverbs": (ADVERB,),
+    "numbers": (NUMBER,),
+    "conjunctions": (BOUNDARY,),
+    "subordinators": (BOUNDARY, SUBORDINATE),
+    "filler": (),
+    "relations": (),
+    "directions": (),
+    "negators": (),
+}
+
+
+def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
+    """Return the tokens that may carry meaning. Every word that is left out is filler."""
+    singles = [_single(word, vocabulary) for word in words]
+    tokens: list[Token] = []
+    lead: set[str] = set()
+    at = 0
+    while at < len(singles):
+        nouns = [(match.end, noun) for match, noun in vocabulary.nouns.at(singles, at)]
+        end, noun = max(nouns, key=lambda found: found[0], default=(at + 1, None))
+        token = _noun(singles[at:end], noun) if noun else singles[at]
+        at = end
+        if noun and noun.kind == "filler":
+            continue
+        if not noun and token.form in vocabulary.words["skipped"]:
+            lead.add(token.form)
+        elif tokens or token.form not in vocabulary.words["openers"]:
+            tokens.append(replace(token, lead=frozenset(lead)))
+            lead.clear()
+    return _join_alternatives(tokens)
+
+
+def _single(word: Word, vocabulary: Vocabulary) -> Token:
+    form = vocabulary.speller.correct(word.form)
+    lists = [name for name in _KEYS_BY_LIST if form in vocabulary.words[name]]
+    kinds = [key for name in lists for key in _KEYS_BY_LIST[name]]
+    if any(character.isdigit() for character in form):
+        kinds = [NUMBER]
+    elif form.endswith("n't"):
+        form = "not"
+    elif not lists:
+        kinds = [ADVERB if form.endswith("ly") else THING]
+    return Token((word,), form, vocabulary.speller.bases(form).union([f"={form}"], kinds))
+
+
+def _noun(singles: Sequence[Token], noun: Noun) -> Token:
+    words = tuple(word for single in singles for word in single.words)
+    if noun.classes:
+        keys = [MENTION, EGO] if noun.classes == ("ego",) else [MENTION]
+    else:
+        keys = [THING, LANE] if noun.kind == "lane" else [THING]
+    narrower = words if noun.kind == "narrower" else ()
+    return Token(words, singles[-1].form, frozenset(keys), noun.classes, narrower)
+
+
+def _join_alternatives(tokens: list[Token]) -> list[Token]:
+    """Make one mention of "car, van or truck". From the right, as a comma needs a later "or"."""
+    open_list = None
+    for at in reversed(range(len(tokens) - 2)):
+        if at + 2 >= len(tokens) or not tokens[at].classes:
+            continue
+        last = at + 3 if [t.form for t in tokens[at + 1 : at + 3]] == [",", "or"] else at + 2
+        if last == len(tokens) or not tokens[last].classes:
+            continue
+        link = tokens[last - 1].form
+        if link in ("or", "/") or (link == "," and tokens[last] is open_list):
+            parts = tokens[at : last + 1]
+            open_list = Token(
+                words=tuple(word for part in parts for word in part.words),
+                form=parts[-1].form,
+                keys=frozenset([MENTION]),
+                classes=tuple(dict.fromkeys(parts[0].classes + parts[-1].classes)),
+                narrower=parts[0].narrower + parts[-1].narrower,
+                lead=parts[0].lead,
+            )
+            tokens[at : last + 1] = [open_list]
+    return tokens

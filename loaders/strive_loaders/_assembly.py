@@ -63,8 +63,8 @@ def assemble(samples: Samples) -> Iterator[Log | MalformedLogError]:
     for first, end in pairwise(_starts(log_starts[:-1] // _BATCH_ROWS).tolist()):
         runs = slice(first_runs[first], first_runs[end])
         rows = _expand(run_starts[runs], run_lengths[runs])
-        if errors:
-            rows = rows[~np.isin(log_codes[rows], [n for n in range(first, end) if n in errors])]
+        if failed := [log for log in range(first, end) if log in errors]:
+            rows = rows[~np.isin(log_codes[rows], failed)]
         logs = dict(_Batch(samples, rows, is_ego, errors).logs()) if len(rows) else {}
         for log in range(first, end):
             yield errors[log] if log in errors else logs[log]

@@ -50,7 +50,7 @@ def read(path: Path, float_columns: tuple[str, ...]) -> Table:
         return header.line + 1 + np.cumsum(spans) - spans
 
     named = [cells[:, index].alias(name) for index, name in enumerate(names) if name]
-    table = Table(path, pl.DataFrame(named), count_lines, typed=False)
+    table = Table(path, pl.DataFrame(named), count_lines, lambda: names)
     _refuse_unnamed_values(table, cells, names)
     _refuse_cut_off_row(table, data, header)
     return _without_repeated_headers(table, header, names)

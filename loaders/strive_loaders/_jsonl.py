@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from strive_loaders import _columns, _text_files
 from strive_loaders._messages import damaged, malformed
 from strive_loaders._table import Rows, Table
 
+_INSPECTED_LINES = 1000
+_BLOCK_BYTES = 1 << 20
 # Python's json module writes these, though JSON has no such values.
 _NOT_A_NUMBER = re.compile(rb'(?<!\\)(":\s*)NaN(?=\s*[,}])')
 _INFINITY = re.compile(rb'(?<!\\)(":\s*)(-?Infinity)(?=\s*[,}])')
+_KEY_OF_BARE_VALUE = re.compile(rb'"([^"\\]*)"\s*:\s*[-0-9tf]')
 _KEY = re.compile(r'"([^"\\]*)"\s*:')
 
 
@@ -46,12 +50,41 @@ def read(path: Path) -> Table:
         lines = pl.read_lines(data).to_series()
         return np.flatnonzero((lines.str.strip_chars() != "").to_numpy()) + 1
 
-    return Table(path, _merge_spellings(path, frame), count_lines)
+    def find_untyped() -> set[str]:
+        keys = set(_KEY_OF_BARE_VALUE.findall(data))
+        return {_columns.normalise(key.decode(errors="replace")) for key in keys}
+
+    return Table(path, _merge_spellings(path, frame), count_lines, find_untyped)
 
 
 def _parse(data: bytes) -> pl.DataFrame:
-    # Every line is inspected, because a key may first appear on the last one.
-    schema = dict(pl.scan_ndjson(data, infer_schema_length=None).collect_schema())
+    # Inspecting every line for its keys and types costs four times the parse, so try without.
+    with suppress(pl.exceptions.PolarsError):
+        frame = _parse_as_inferred(data, _INSPECTED_LINES)
+        if _has_every_value(frame, data):
+            return frame
+    return _parse_as_inferred(data, None)
+
+
+def _has_every_value(frame: pl.DataFrame, data: bytes) -> bool:
+    """Account for every colon in the file: one left over may follow a key that was missed."""
+    content = np.frombuffer(data, np.uint8)
+    colons = sum(
+        np.count_nonzero(content[start : start + _BLOCK_BYTES] == ord(":"))
+        for start in range(0, len(content), _BLOCK_BYTES)
+    )
+    values = sum(column.count() for column in frame)
+    if colons == values:
+        return True
+    in_text = sum(
+        int(column.str.count_matches(":", literal=True).sum())
+        for column in frame.select(pl.col(pl.String))
+    )
+    return bool(colons == values + in_text + data.count(b'":null') + data.count(b'": null'))
+
+
+def _parse_as_inferred(data: bytes, inspected_lines: int | None) -> pl.DataFrame:
+    schema = dict(pl.scan_ndjson(data, infer_schema_length=inspected_lines).collect_schema())
     for key, dtype in schema.items():
         # One 7.0 among whole numbers would otherwise round them all to floats.
         if dtype.is_float() and _columns.normalise(key) in (*_columns.IDS, "timestamp_ns"):

@@ -30,15 +30,17 @@ def text(table: Table, name: str, max_characters: int | None = None) -> Labels:
     column = table.frame[name]
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise table.error(0, f"{name} holds lists or objects. Give each row one plain value.")
-    # Ids come in long runs, and comparing neighbours is much cheaper than hashing.
+    # Ids often come in long runs, and comparing neighbours is much cheaper than hashing.
     starts_run = column.ne_missing(column.shift()).scatter(0, True)
-    run_values = _as_text(table, column.filter(starts_run))
-    spellings = run_values.drop_nulls().unique()
-    cleaned = spellings.str.strip_chars().str.replace_all("\r\n", "\n", literal=True)
+    has_runs = 4 * starts_run.sum() < len(column)
+    values = _as_text(table, column.filter(starts_run) if has_runs else column)
+    spellings = values.unique().drop_nulls()
+    cleaned = spellings.str.strip_chars().str.replace_many(["\r\n", "\u00a0"], ["\n", " "])
     names = cleaned.filter(cleaned != "").unique().sort()
     code_of_spelling = np.append(_positions(cleaned, names), np.int32(BLANK))
-    run_lengths = np.diff(starts_run.arg_true().to_numpy(), append=len(column))
-    codes = np.repeat(code_of_spelling[_positions(run_values, spellings)], run_lengths)
+    codes = code_of_spelling[_positions(values, spellings)]
+    if has_runs:
+        codes = np.repeat(codes, np.diff(starts_run.arg_true().to_numpy(), append=len(column)))
     labels = Labels(codes, np.array([*names.to_list(), None], object))
 
     def reject(is_bad_name: pl.Series, problem: str) -> None:

@@ -1,5 +1,7 @@
 """Columns of numbers, however they are spelled."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -18,6 +20,11 @@ _GROUPED_WHOLE = r"^[+-]?[1-9][0-9]{0,2}((,[0-9]{3}){2,}|(\.[0-9]{3}){2,})$"
 _GROUPED_BY_SPACES = r"^[+-]?[0-9]{1,3}([\s'\u2019][0-9]{3})+([.,][0-9]+)?$"
 _AMBIGUOUS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _CODE = r"^\s*0[0-9]+\s*$"
+
+
+class _Style(NamedTuple):
+    decimal_mark: str | None  # None where nothing settles it.
+    groups_thousands: bool
 
 
 def floats(table: Table, name: str) -> NDArray[np.float64]:
@@ -58,13 +65,13 @@ def is_blank(column: pl.Series) -> pl.Series:
 
 def plain(table: Table, column: pl.Series) -> pl.Series:
     """Respell numbers with a decimal point and no grouping; null where that is a guess."""
-    mark = _decimal_mark(table)
+    mark, groups_thousands = _style(table)
     cell = pl.col("cell")
-    is_ambiguous = cell.str.contains(_AMBIGUOUS)
+    has_other_mark = cell.str.contains(_AMBIGUOUS) & ~cell.str.contains(mark or ".", literal=True)
     respelled = (
-        pl.when(is_ambiguous & ~cell.str.contains(mark or ".", literal=True))
+        pl.when(has_other_mark & (not groups_thousands))
         .then(None)
-        .when(cell.str.contains(_GROUPED_WHOLE))
+        .when(has_other_mark | cell.str.contains(_GROUPED_WHOLE))
         .then(cell.str.replace_all("[.,]", ""))
         .when(cell.str.contains(_DECIMAL_COMMA) & (mark != "."))
         .then(cell.str.replace_many([".", ","], ["", "."]))
@@ -85,11 +92,14 @@ def plain(table: Table, column: pl.Series) -> pl.Series:
 def cast(table: Table, column: pl.Series, dtype: pl.DataType) -> pl.Series:
     """Convert text to numbers, with null for whatever is not one."""
     values = column.cast(dtype, strict=False)
-    if _decimal_mark(table) == ",":
-        return plain(table, column).cast(dtype, strict=False)
-    if values.null_count() == column.null_count():
+    is_unread = values.is_null() & column.is_not_null()
+    if _style(table).decimal_mark == ",":
+        values = column.str.replace(",", ".", literal=True).cast(dtype, strict=False)
+        is_unread &= values.is_null()
+        is_unread |= column.str.contains(".", literal=True)  # It may separate thousands.
+    if not is_unread.any():
         return values
-    rows = (values.is_null() & column.is_not_null()).arg_true()
+    rows = is_unread.arg_true()
     respelled = plain(table, column.gather(rows)).cast(dtype, strict=False)
     return values.scatter(rows, respelled)
 
@@ -111,21 +121,23 @@ def why_not_a_number(name: str, cell: str) -> str:
     )
 
 
-def _decimal_mark(table: Table) -> str | None:
-    """Return the mark that most of the file's unambiguous decimals use, if it has any."""
+def _style(table: Table) -> _Style:
+    """Tell how the file writes numbers, from those that can be read only one way."""
     sample = table.frame.gather_every(1 + table.frame.height // _SAMPLE_ROWS)
     sample = sample.drop(*_columns.IDS, "category", "caption", strict=False)
     texts = [column for column in sample if column.dtype == pl.String]
     cells = pl.concat([pl.Series(dtype=pl.String), *texts])
     if not cells.str.contains(",", literal=True).any():
-        return "."
+        return _Style(".", groups_thousands=False)
     cells = cells.str.strip_chars().str.replace_all(r"[\s'\u2019\u2212]", "")
     cells = cells.filter(~cells.str.contains(_AMBIGUOUS))
     commas = _count(cells.str.contains(_DECIMAL_COMMA))
     points = _count(cells.str.contains(_DECIMAL_POINT)) + sum(
         _count(column.fill_nan(None) % 1 != 0) for column in sample if column.dtype.is_float()
     )
-    return "," if commas > points else "." if points else None
+    mark = "," if commas > points else "." if points else None
+    grouped = r"[0-9]\.[0-9]{3}[.,][0-9]" if mark == "," else r"[0-9],[0-9]{3}[.,][0-9]"
+    return _Style(mark, groups_thousands=cells.str.contains(grouped).any())
 
 
 def _count(flags: pl.Series) -> int:

@@ -1,6 +1,6 @@
 """A table as parsed from any kind of file, with what is needed to report its bad rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -31,7 +31,8 @@ class Table:
     path: Path
     frame: pl.DataFrame
     count_lines: Callable[[], Rows]  # Each row's number in the file; only errors need it.
-    typed: bool = True  # False where the file spells every value as text.
+    # The text columns in which the file may have meant numbers; only metadata needs them.
+    find_untyped: Callable[[], Collection[str]] = tuple
     _faults: list[_Fault] = field(default_factory=list)
 
     @cached_property
@@ -68,5 +69,5 @@ class Table:
             self.path,
             self.frame.filter(is_kept),
             lambda: self._lines[is_kept.to_numpy()],
-            self.typed,
+            self.find_untyped,
         )

@@ -9,6 +9,7 @@ from strive_loaders._messages import quoted
 from strive_loaders._table import Table
 
 NS_PER_S = 10**9
+_NS_PER_TICK = {"ms": 10**6, "us": 10**3, "ns": 1}
 _MAX_S = 9.2e9  # What 64 bits of nanoseconds hold: the years 1678 to 2261.
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[Tt ][0-9]{2}:[0-9]{2}:[0-9]{2}"
 _ROUNDED_BY_SPREADSHEET = r"^\s*[0-9][.,][0-9]{1,5}E\+[1-9][0-9]\s*$"
@@ -17,11 +18,8 @@ _ROUNDED_BY_SPREADSHEET = r"^\s*[0-9][.,][0-9]{1,5}E\+[1-9][0-9]\s*$"
 def nanoseconds(table: Table, name: str) -> NDArray[np.int64]:
     """Return timestamp_ns, timestamp_s or timestamp. Dates count from 1970, in UTC."""
     column = table.frame[name]
-    if column.dtype == pl.Datetime:
-        ticks_per_s = {"ms": 10**3, "us": 10**6, "ns": NS_PER_S}[column.dtype.time_unit]  # type: ignore[attr-defined]
-        times_ns = _scaled(column.to_physical(), NS_PER_S // ticks_per_s)
-    elif column.dtype == pl.Duration:
-        times_ns = column.dt.total_nanoseconds()
+    if isinstance(dtype := column.dtype, (pl.Datetime, pl.Duration)):
+        times_ns = _scaled(column.to_physical(), _NS_PER_TICK[dtype.time_unit])
     elif column.dtype == pl.String and _holds_dates(column):
         times_ns = _from_iso(column)
     elif name == "timestamp":

@@ -44,6 +44,8 @@ def _read(path: Path) -> Iterator[Item]:
     _check_columns(path, table.frame.columns)
     logs = _labels.identifiers(table, "log_id")
     texts = _labels.text(table, "caption")
+    if texts.codes.max() == _labels.BLANK:
+        raise table.error(0, "caption is blank in every row. Fill it in, or remove the file.")
     starts_s, ends_s = _bound(table, "start_s"), _bound(table, "end_s")
     table.reject(
         ends_s < starts_s,

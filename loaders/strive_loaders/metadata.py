@@ -35,7 +35,12 @@ def _read(path: Path) -> Iterator[Item]:
     _columns.require(path, "metadata", "log_id", table.frame.columns)
     logs = _labels.identifiers(table, "log_id")
     _reject_repeats(table, logs)
-    columns = {name: _values(table, name) for name in table.frame.columns if name != "log_id"}
+    untyped = table.find_untyped()
+    columns = {
+        name: _values(table, name, name in untyped)
+        for name in table.frame.columns
+        if name != "log_id"
+    }
     errors = table.first_errors(logs.codes)
     codes, rows = np.unique(logs.codes, return_index=True)
     source = str(path)
@@ -64,13 +69,13 @@ def _reject_repeats(table: Table, logs: Labels) -> None:
     table.reject(is_repeat, lambda row: f"{cause(row)}. Keep one row of metadata per log.")
 
 
-def _values(table: Table, name: str) -> list[Any]:
+def _values(table: Table, name: str, is_untyped: bool) -> list[Any]:
     """Return a column as JSON values, with None for blanks."""
     column = table.frame[name]
     if column.dtype in (pl.String, pl.Binary):
         labels = _labels.text(table, name)
         texts: list[Any] = labels.names[labels.codes].tolist()
-        return texts if table.typed else _infer(table, pl.Series(name, texts, pl.String))
+        return _infer(table, pl.Series(name, texts, pl.String)) if is_untyped else texts
     if column.dtype == pl.Float32:
         column = column.cast(pl.String).cast(pl.Float64)  # Keeps 0.1 from becoming 0.10000000149.
     values = [_json(value) for value in column.to_list()]
@@ -83,27 +88,31 @@ def _values(table: Table, name: str) -> list[Any]:
 
 
 def _infer(table: Table, texts: pl.Series) -> list[Any]:
-    """Type a column of text as a whole, so that a filter meets one type in every log."""
+    """Type text by what most of its column holds. A word among numbers stays a word."""
     filled = texts.set(_numbers.is_blank(texts), None)
-    if filled.count() == 0:
-        return texts.to_list()
-    if filled.str.to_lowercase().is_in(("true", "false")).all():
+    if filled.count() and filled.str.to_lowercase().is_in(("true", "false")).all():
         return (filled.str.to_lowercase() == "true").to_list()
-    if _numbers.has_codes(filled):
+    if not filled.str.contains("[0-9]").any() or _numbers.has_codes(filled):
         return texts.to_list()
     plain = _numbers.plain(table, filled)
-    wholes = plain.cast(pl.Int64, strict=False)
-    if wholes.count() == filled.count():
-        return wholes.to_list()
     numbers = plain.cast(pl.Float64, strict=False)
-    is_decimal = plain.str.contains(".", literal=True)
+    numbers = numbers.set(~numbers.is_finite().fill_null(True), None)
+    is_ambiguous = plain.is_null() & filled.is_not_null()
+    is_decimal = numbers.is_not_null() & plain.str.contains(".", literal=True)
     if (
-        (numbers.abs() < _EXACT_WHOLE_FLOATS).sum() == filled.count()
-        # Versions 1.1 and 1.10 must not become one number.
-        and numbers.filter(is_decimal).n_unique() == plain.filter(is_decimal).n_unique()
+        2 * (numbers.count() + len(filled.filter(is_ambiguous))) < filled.count()
+        # Long serial numbers must keep their digits, and versions 1.1 and 1.10 their difference.
+        or (numbers.abs() >= _EXACT_WHOLE_FLOATS).any()
+        or numbers.filter(is_decimal).n_unique() < plain.filter(is_decimal).n_unique()
     ):
-        return [_json(number) for number in numbers]
-    return texts.to_list()
+        return texts.to_list()
+    table.reject(
+        is_ambiguous.to_numpy(), lambda row: _numbers.why_not_a_number(texts.name, texts[row])
+    )
+    return [
+        text if number is None else _json(number)
+        for text, number in zip(filled.to_list(), numbers.to_list(), strict=True)
+    ]
 
 
 def _json(value: Any) -> Any:
@@ -111,7 +120,7 @@ def _json(value: Any) -> Any:
         case float() | Decimal():
             if not math.isfinite(value):
                 return None
-            is_whole = value == int(value) and abs(value) < _EXACT_WHOLE_FLOATS
+            is_whole = value == int(value) and abs(float(value)) < _EXACT_WHOLE_FLOATS
             return int(value) if is_whole else float(value)
         case datetime.date() | datetime.time():
             return value.isoformat()

@@ -212,6 +212,12 @@ def test_stored_times_have_no_float_jitter(load, times, expected_ns):
     assert log.timestamp_ns.tolist() == [expected_ns]
 
 
+@pytest.mark.parametrize("time", [1700000000123, 1700000000123.0, float("inf")])
+def test_stored_seconds_that_are_too_large_are_refused(load, time):
+    [error] = load(ego_frame(timestamp_s=[time]))
+    assert "row 1" in message(error) and "too large for seconds" in message(error)
+
+
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [

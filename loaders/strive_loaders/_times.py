@@ -20,7 +20,7 @@ def nanoseconds(table: Table, name: str) -> NDArray[np.int64]:
     column = table.frame[name]
     if isinstance(dtype := column.dtype, (pl.Datetime, pl.Duration)):
         times_ns = _scaled(column.to_physical(), _NS_PER_TICK[dtype.time_unit])
-    elif column.dtype == pl.String and _holds_dates(column):
+    elif _holds_dates(column):
         times_ns = _from_iso(column)
     elif name == "timestamp":
         raise table.error(
@@ -40,6 +40,8 @@ def nanoseconds(table: Table, name: str) -> NDArray[np.int64]:
 
 
 def _holds_dates(column: pl.Series) -> bool:
+    if column.dtype != pl.String:
+        return False
     sample = column.drop_nulls().head(100).str.strip_chars()
     return 2 * sample.str.contains(_ISO).sum() > len(sample)
 
@@ -108,7 +110,7 @@ def _why_not_a_time(column: pl.Series, row: int) -> str:
     if cell.cast(pl.Float64, strict=False).item() is not None and not _holds_dates(column):
         if name == "timestamp_ns":
             return f"{shown}, which is no 64-bit whole number. For seconds, name it timestamp_s."
-        return f"{shown}, which is too large for seconds. Convert it, or name it timestamp_ns."
+        return f"{shown}, which is too large for seconds. Correct it, or check the column's unit."
     if cell.str.contains(r"^\s*[+-]?[0-9]+[.,][0-9]+\s*$").item() and not _holds_dates(column):
         return _numbers.why_not_a_number(name, cell.item())
     return (

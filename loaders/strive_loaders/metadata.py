@@ -117,11 +117,12 @@ def _infer(table: Table, texts: pl.Series) -> list[Any]:
 
 def _json(value: Any) -> Any:
     match value:
-        case float() | Decimal():
+        case Decimal():
+            return int(value) if value == int(value) else float(value)
+        case float():
             if not math.isfinite(value):
                 return None
-            is_whole = value == int(value) and abs(float(value)) < _EXACT_WHOLE_FLOATS
-            return int(value) if is_whole else float(value)
+            return int(value) if value.is_integer() and abs(value) < _EXACT_WHOLE_FLOATS else value
         case datetime.date() | datetime.time():
             return value.isoformat()
         case datetime.timedelta():

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from polars.exceptions import PanicException
+
 from strive_loaders import _table_files
-from strive_loaders._messages import unreadable
+from strive_loaders._messages import damaged, unreadable
 from strive_loaders.errors import MalformedLogError
 from strive_loaders.log import Log, LogCaptions, LogMetadata
 
@@ -61,3 +63,5 @@ class Source:
             yield error
         except OSError as error:
             yield unreadable(self.path, error)
+        except PanicException as error:  # Polars meets some damage only when a value is used.
+            yield damaged(self.path, self.format, error)

@@ -67,6 +67,9 @@ def server_urls(strive_home):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("STRIVE_HOME", str(strive_home))
         owner_url, reader_url = embedded.url(), embedded.url(reader=True)
+    with psycopg.connect(owner_url, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")  # Each dropped database is a checkpoint.
+        connection.execute("SELECT pg_reload_conf()")
     with new_database(owner_url, template="strive", name=TEMPLATE):
         yield owner_url, reader_url
 

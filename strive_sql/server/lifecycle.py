@@ -80,10 +80,10 @@ def _install_extension(home: Home) -> None:
 
 
 def _create(home: Home) -> None:
-    # initdb and pg_ctl pass their paths through a shell, in double quotes.
-    if set(str(home.root)) & set('"$`\\\n:'):
+    # initdb and pg_ctl pass their paths through a shell, and conda pastes them into Python source.
+    if set(str(home.root)) & set("'\"$`\\\n:"):
         raise ServerError(
-            f"PostgreSQL cannot run from {home.root}. Set STRIVE_HOME to a path with no double "
+            f"PostgreSQL cannot run from {home.root}. Set STRIVE_HOME to a path with no "
             "quote, dollar sign, backtick, backslash, colon or line break."
         )
     if (excess := len(bytes(home.prefix)) - binaries.MAX_PREFIX_BYTES) > 0:

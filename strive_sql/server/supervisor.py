@@ -21,6 +21,7 @@ from strive_sql.server.server_python import WARM_UP
 _POLL_S = 0.2
 _MIN_RESTART_INTERVAL_S = 1.0
 _STOP_PATIENCE_S = 10
+_UNUSED_MODULES = r"/lib/python3\.\d+/(.*/)?(tests?|cuda|idlelib|tkinter|turtledemo)/"
 
 
 def start(home: Home, listener: socket.socket) -> None:
@@ -67,20 +68,32 @@ def _supervise(home: Home, lock_fd: int, listener_fd: int) -> None:
         return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener_fd])
 
     worker, started_s = start_worker(), time.monotonic()
-    # Library searches need no kernel, so compiling them gives way to everything else.
-    warm_up = subprocess.Popen(cluster.command(home, "python", "-P", "-c", WARM_UP))
-    os.setpriority(os.PRIO_PROCESS, warm_up.pid, 19)
+    chores = _start_chores(home)
     try:
         while not stop_requests and status.recorded_postmaster(home):
-            warm_up.poll()
+            chores = [chore for chore in chores if chore.poll() is None]
             if worker.poll() is not None and time.monotonic() > started_s + _MIN_RESTART_INTERVAL_S:
                 print(f"{time.ctime()} The worker ended with {worker.returncode}.", file=sys.stderr)
                 worker, started_s = start_worker(), time.monotonic()
             time.sleep(_POLL_S)
     finally:
-        for child in (worker, warm_up):
+        for child in (worker, *chores):
             child.kill()
             child.wait()
+
+
+def _start_chores(home: Home) -> list[subprocess.Popen[bytes]]:
+    """Compile what backends would otherwise compile. No library search needs it, so it can wait."""
+    commands = [
+        cluster.command(home, "python", "-P", "-c", WARM_UP),
+        # Much of the prefix's bytecode arrives stale, and root's server cannot rewrite it.
+        [str(home.bin / "python"), "-I", "-m", "compileall", "-qq", "-x", _UNUSED_MODULES]
+        + [str(library) for library in home.prefix.glob("lib/python3.??")],
+    ]
+    chores = [subprocess.Popen(command, umask=0o022) for command in commands]
+    for chore in chores:
+        os.setpriority(os.PRIO_PROCESS, chore.pid, 19)
+    return chores
 
 
 if __name__ == "__main__":

@@ -30,6 +30,7 @@ class TextEncoder:
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
 
+        onnxruntime.disable_telemetry_events()
         # Each run stays on its caller's thread: nothing spins, and a query shares no queue with
         # an ingest, whose batches use the cores through the pool.
         options = onnxruntime.SessionOptions()

@@ -2,18 +2,23 @@
 
 import contextlib
 import logging
+import os
 import signal
 import socket
 import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from strive_loaders.errors import StriveError
 from strive_sql.server.accounts import server_account
 from strive_sql.worker.errors import WorkerError
 from strive_sql.worker.listener import listen, require_vacant
 from strive_udf.worker_client import SUCCESS, default_address
+
+if TYPE_CHECKING:
+    from strive_sql.worker.answers import Answers
 
 _INVALID_PARAMETER = "22023"
 _EXTERNAL_ROUTINE_FAILED = "38000"
@@ -25,8 +30,6 @@ _log = logging.getLogger(__name__)
 
 def serve(socket_path: Path | None = None, server_user: str | None = None) -> None:
     """Serve the server that runs as `server_user`, until interrupted or terminated."""
-    from strive_sql.worker.answers import Answers  # Slow to import, and the CLI imports this file.
-
     account = server_account(server_user)
     path = (socket_path or Path(default_address(account.pw_uid))).absolute()
     require_vacant(path)
@@ -34,7 +37,7 @@ def serve(socket_path: Path | None = None, server_user: str | None = None) -> No
     # Listen first, so that requests wait for the models rather than fail.
     with listen(path, account) as listener, contextlib.suppress(KeyboardInterrupt):
         try:
-            answers = Answers()
+            answers = _new_answers()
             answers.load()
             print(f"The model worker serves {account.pw_name} at {path}.", file=sys.stderr)
             _accept_forever(listener, answers.to)
@@ -44,11 +47,17 @@ def serve(socket_path: Path | None = None, server_user: str | None = None) -> No
 
 def serve_supervised(listener: socket.socket) -> None:
     """Serve on a supervisor's socket. Nobody watches, so failures to load go to SQL clients."""
-    from strive_sql.worker.answers import Answers
-
-    answers = Answers()
+    answers = _new_answers()
     threading.Thread(target=answers.load, daemon=True).start()
     _accept_forever(listener, answers.to)
+
+
+def _new_answers() -> "Answers":
+    # OpenBLAS's threads spin after each product, and it reads this when NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from strive_sql.worker.answers import Answers
+
+    return Answers()
 
 
 def _accept_forever(listener: socket.socket, answer: Callable[[str, list[str]], str]) -> None:

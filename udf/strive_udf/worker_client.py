@@ -151,7 +151,7 @@ def _select(expression: str) -> str | None:
 def _sql_error(message: str, sqlstate: str) -> Exception:
     import plpy
 
-    # Unlike other exceptions, this one reaches the client with no Python class name in front.
-    error: Exception = plpy.SPIError(message)
-    error.sqlstate = sqlstate  # type: ignore[attr-defined]
+    # PL/Python always puts the class's name before the message, so this one reads "strive: ...".
+    kind = type("strive", (plpy.Error,), {"__module__": "builtins", "sqlstate": sqlstate})
+    error: Exception = kind(message)
     return error

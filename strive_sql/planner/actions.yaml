@@ -13,6 +13,9 @@
 
 shorthand:
   side: (left | right) [or [to] (left | right)] [hand]
+  # Before a verb, a side may only say where its subject is: "the car on the left turns".
+  side_first: "!after(on | in | from | to | at | <ego>) $side"
+  side_last: $side !before(after | before | behind | away | next)
   into: into | in to | to | onto | in
   toward: to | toward | towards | into | onto
   ahead: "[right | directly] (in front | ahead | infront)"
@@ -22,7 +25,7 @@ shorthand:
     move | merge | change | switch | shift | pull | swerve | veer | drift | slide | slip | squeeze
     | dart | dive | jump | swing | steer | edge | ease | nose | sneak | barge | push | weave | cut
     | wedge | swoop | slot | duck | hop | nip | creep | wander | stray | tuck | muscle | lunge | inch
-    | shove | sidle | scoot | transition | zip | force way | filter | dip | angle | nudge
+    | force | shove | sidle | scoot | transition | zip | force way | filter | dip | angle | nudge
   go: go | drive | move | travel | head | proceed | continue | roll | ride | cruise | carry on
   walk: walk | step | run | dart | dash | jump | wander | stroll | sprint | rush | jog | bolt | cycle
   hard: >-
@@ -34,7 +37,7 @@ shorthand:
   pedal: gas [pedal] | accelerator [pedal] | throttle
   halt: "[complete | full | dead | total] (=stop | =halt | standstill | stand still | =rest)"
   speed: =speed | pace | velocity | momentum
-  steady: steady | constant | consistent | even | uniform | stable | same | fixed | unchanging | regular
+  steady: steady | constant | consistent | even | uniform | stable | same | fixed | unchanging | unvarying | regular
   sharp: sharp | tight | hairpin | hard | abrupt | sharply | tightly | abruptly
   almost: almost | nearly | close to | about to | all but
   hit: >-
@@ -44,13 +47,15 @@ shorthand:
   road: road | street | roadway | crosswalk | intersection | junction | highway
   close: close | closely | near | tight | tightly
   fixture: wall | tree | pole | post | fence | curb | kerb | building | median | divider | lamppost
+  # Where the path names the event, any verb will do: "lumbers past us". The verb stays left over.
+  verb: "!after(<thing>) ~<thing>"
   which_lane: >-
     another | other | next | adjacent | neighboring | neighbouring | different | new
 
 # Details that any action may have.
 details:
   - (by | of | from) <subject>
-  - (start | begin | proceed | continue | keep) before(to | <thing>)
+  - start | begin | (proceed | continue | keep) before(to)
 
 actions:
   near_miss:
@@ -77,8 +82,9 @@ actions:
     phrases:
       - $crash | collide | fender bender | pileup | pile up | make contact | smashup
       - rear end [$crash] | rearend | t bone [$crash] | tbone | sideswipe | side swipe | ram
-      - (hit | strike | clip | bump | scrape | graze | smash | dent) (<object> | before($fixture) | !before(<thing> | on | to))
-      - ($hit | bang | smack | barrel | plunge | career) into [(back | rear | side) of] (<object> | before($fixture))
+      - (hit | strike | clip | bump | scrape | graze | smash | dent) (<object> | before($fixture | by))
+      - (hit | struck) !before(<thing> | on | to | <number>)
+      - ($hit | run | bang | smack | barrel | plunge | career) into [(back | rear | side) of] (<object> | before($fixture))
       - (~back [up] | ~reverse | ~skid | drive) into [(back | rear | side) of] (<object> !before(lane | path | way) | before($fixture))
       - (run | knock | mow) (over | down) (<object> | before(by)) | (run | knock) <object> (over | down | off)
       - after(get) (run | knock) (over | down)
@@ -94,7 +100,8 @@ actions:
       - cut out | cutout
       - (leave | left | exit | vacate | depart [from] | clear | abandon | quit) $their_lane
       - ($shift | $go | get | turn | peel) [lane] ... (out of | out from | away from | off) $their_lane
-      - (change | switch) lane from $their_lane
+      - (change | switch) lane from $their_lane | (out of | away from) $their_lane
+      - after(<mention>) <object> follow ($shift [out | over] [(to | into) $which_lane] | leave) [lane]
       - ($shift | get) (out | away) from $ahead_of
       - $ahead [of <object>] ((leave | exit | vacate) lane | $shift out [of lane])
     implied: ["(of | from) $their_lane", "[from] $ahead_of", $ahead, of lane, lead | leading]
@@ -109,8 +116,11 @@ actions:
       - ($shift | come | get | turn | cross) [lane] ... (into | in to | onto | to) $their_lane
       - (drive | ride | go) ... into $their_lane | $shift in $their_lane
       - (enter | join | invade | take | steal | (encroach | intrude | infringe) [on | upon | into]) $their_lane
-      - (lane change | merge) ... $into $their_lane
-      - ($shift | get | lane change) [lane] [in | over | out | back | into (lane | gap | space)] [~left | ~right] $ahead_of
+      - (lane change | merge) by <subject> ($into $their_lane | $ahead_of)
+      - (lane change | merge) ... $into $their_lane | into $their_lane
+      - (appear | emerge | pop up | show up | end up) (in $their_lane | $ahead_of)
+      - (cut | pull | dart | jump | squeeze) [in] $ahead_of
+      - ($shift | get | lane change) [lane] [in | over | out | back | into (lane | gap | space | spot)] [~left | ~right] $ahead_of
       - (cut | merge | squeeze | barge | dart | pull | swerve | slip | jump | (change | switch) lane) [in | out] $ahead
       - (squeeze | barge | wedge | butt | muscle | push | force way | swoop | sneak | nose) in !before(<thing>)
       - "!after(<ego>) (merge [in] | $shift in) from [<ego>] $side [side | lane] !before([lane] $toward)"
@@ -130,7 +140,7 @@ actions:
         ($go | speed | zoom | fly | blow | race | whiz | whizz | zip | shoot | get | pull | rush | roar
         | blast | sail | tear | sweep | accelerate | slip | squeeze | come | breeze | streak | flash)
         [right] (past | by) (<object> | !before(<thing>))
-      - ($go | get | pull) around <object> | (pull | surge | speed) ahead of <object>
+      - past <object> | ($go | get | pull) (around | round) <object> | (pull | surge | speed) ahead of <object>
     examples: [overtakes, passes by at speed, zooms past, gets past a slower one]
 
   tailgating:
@@ -154,10 +164,10 @@ actions:
     phrases:
       - oncoming | on coming | opposing traffic | incoming
       - "[$go | come | approach | pass [<object>]] [in | from | on] (opposite | opposing | other) (direction | way)"
-      - (come | approach | $go) (in | from | on) (opposite | opposing) (lane | side)
+      - (in | from | on) (opposite | opposing) (lane | side | carriageway) | (come | head) <ego> way
       - (come | drive | head | travel) [straight] (toward | towards | at) <object>
       - (approach | come) [<object>] head on
-    implied: [traffic, "(toward | towards | to) <object>", approach | come | pass | meet]
+    implied: [traffic, "(toward | towards | to) <object>", approach | come | pass | meet | $go, "(in | on) opposite lane"]
     examples: [comes from the opposite direction, oncoming traffic, travels the other way]
 
   crossing_path:
@@ -168,9 +178,10 @@ actions:
       - "!after(<ego>) (cross | (cut | $walk | $go) across) (road | street | roadway | before($road | <lane> | traffic))"
       - "!after(<ego> | <thing>) cross (!before(<thing> | over | into | <number>) | before(<object>))"
       - "!after(<ego>) ($walk | cut) across !before(<thing>) | jaywalk | cross traffic"
-      - $walk [out] ($ahead_of | into $their_lane) | $walk out $ahead | pass $ahead_of
+      - $walk [out] ($ahead_of | into $their_lane) | $walk out $ahead | pass $ahead_of | across ($their_lane | $ahead_of)
+      - "!after(<ego>) $verb across (road | street | roadway)"
       - $walk [out] (into | onto) (road | street | roadway | traffic)
-    implied: [$ahead_of, $ahead, $their_lane, traffic, "after(cross) road | after(cross) street"]
+    implied: [$ahead_of, $ahead, $their_lane, traffic]
     examples: [crosses the road, walks across the street, crosses our path, traverses the road ahead]
 
   closing_in:
@@ -182,19 +193,20 @@ actions:
       - approached before(by <subject>)
       - catch up | catch <object> up | (get | draw | come | move | creep | edge | inch) (closer | nearer)
       - (get | draw | come) (close | near) (to <object> | !before(<thing> | to))
-      - (come | run | roll | race | rush | speed) up (on | behind | to) <object>
-      - (gap | distance) [(to | with) <object>] (shrink | decrease | narrow | close) | (shrinking | decreasing | narrowing) (gap | distance)
+      - (come | run | roll | race | rush | speed) up [fast] (on | behind | to) <object>
+      - (gap | distance) [(to | with) <object>] [keep] (shrink | decrease | narrow | close) | (shrinking | decreasing | narrowing) (gap | distance)
     implied: ["(on | to | with) <object>", fast | quickly | rapidly]
-    examples: [closes in, gets closer and closer, catches up, the gap shrinks, approaches rapidly]
+    examples: [closes in, cuts the distance, comes up fast, gets closer and closer, catches up, the gap shrinks, approaches rapidly]
 
   loss_of_control:
     phrases:
       - (lose | loss [of]) [<mention>] (control | traction | grip) | (control | traction) (loss | lost)
       - "[$go | spin | skid | slide | careen | veer | swerve] out of control | uncontrolled | uncontrollably"
       - spin [out | around | off] | spinout | skid [out] | fishtail | fish tail | hydroplane | aquaplane
+      - (not | =cannot | unable to) (control | keep control [of]) [<subject>] | into spin
       - oversteer | understeer | jackknife | careen | tailspin | wipe out
       - slide (sideways | out !before(of) | around | off | across | before(on))
-    examples: [loses control, skids and spins, slides uncontrollably, wheels lose grip]
+    examples: [rolls over, flips onto its roof, loses control, skids and spins, slides uncontrollably, wheels lose grip]
 
   u_turn:
     phrases:
@@ -209,16 +221,18 @@ actions:
     events: [lane_change_left, lane_change_right]
     by_side: {left: lane_change_left, right: lane_change_right}
     phrases:
-      - "[$side] (lane (change | switch | shift | swap | merge | transition) | lanechange) [$side]"
-      - (change | switch | swap | shift | move | hop | jump | cross) [of | over] [one | <ego>] lane [over] [$side]
-      - (change | switch | swap | shift | move | cross) [over | across] ~<number> lane [over] [$side]
+      - ($side_first | !after(left | right)) (lane (change | switch | shift | swap | merge) | lanechange) [[to] $side]
+      - "[after(<ego>) $side] lane (=change | transition) !before(lane | to | $side)"
+      - (change | switch | swap | shift | move | hop | jump | cross) [of | over] [one | <ego>] lane [over] [$side_last]
+      - (change | switch | swap | shift | move | cross) [over | across] ~<number> lane [over] [$side_last]
       - ($shift | get | go | cross | drive) ... (into | to | onto) ... $side lane
       - ($shift | get | go | cross) [back | over] (into | to | onto) ($which_lane lane | ~<lane> | [~<thing>] lane)
       - (enter | take | join) ($side lane | $which_lane lane | ~<lane>)
       - (merge | move | shift | change | switch | scoot | slide) [over] [one lane] [to | toward | towards] $side [lane] !before(side | turn)
       - (move | switch | change | shift | go) from (~<thing> | ~left | ~right | one) lane (to | into) [$which_lane | $side | ~<thing>] [lane]
+      - (into | onto) ($side | $which_lane) lane | (over | across) one lane
       - merge | move over | (=leave | leaves | leaving | exit | depart [from] | $shift out of) [own | current | <ego>] lane
-    side: ["!after(<mention> | next) [over] $toward [lane (on | to)] [<ego>] $side [lane | side]"]
+    side: ["!after(<mention> | next) [over] $toward [<ego>] $side [lane | side] | after(lane) on [<ego>] $side"]
     opposite_side: ["!after(<mention>) from $side [lane]"]
     implied: ["$toward $which_lane lane", over]
     examples: [changes lanes, moves to another lane, switches lane, goes over one lane]
@@ -227,8 +241,10 @@ actions:
     events: [turn_left, turn_right]
     by_side: {left: turn_left, right: turn_right}
     phrases:
-      - "[~$sharp] $side (turn | turner) | [~$sharp] (turn | corner) [off] [~$sharp] [to | toward | towards] $side"
-      - (take | make | hang | hook | swing | pull) [~$sharp | ~<thing>] $side [turn] !before(lane | side | fork)
+      - (turn | corner) [off] [~$sharp] [to | toward | towards] $side !before(lane | side)
+      - "[~$sharp] ($side_first (turn | turner) | $side =turn) !before([to] $side)"
+      - (take | make | hang | hook | swing | pull) [~$sharp | ~<thing> | ~next | ~<number> | ~first] $side (turn | !before(<thing>))
+      - ~(unprotected | protected) $side !before(<thing>)
       - (go | head | steer | bear | swing) [to] $side !before(lane | side | past | by | behind | through | $ahead | into <object>)
       - ~$sharp $side !before(lane | side | <thing>)
       - turn !before(green | red | yellow | amber | out | up | down <number> | of) | (take | round) corner | cornering
@@ -247,7 +263,7 @@ actions:
 
   swerving:
     phrases:
-      - swerve | weave [in and out [of (lane | traffic)]] | zigzag | zig zag | veer | wobble | slalom | jink | sway
+      - swerve | weave [in and out [of (lane | traffic)]] | zigzag | zig zag | veer | wobble | slalom | jink | sway | snake | meander
       - evasive [action | steering | maneuver | manoeuvre | move] | dodge | evade
       - (jerk | yank | wrench) [steering] wheel | (erratic | sudden | abrupt) steering | (steer | drive) erratically | erratic driving
       - "[$go | drift | swing | wander] ([from] side to side | all over (road | lane | place))"
@@ -258,13 +274,13 @@ actions:
   hard_braking:
     phrases:
       - $hard ($brake | stop | halt | slowdown | slows | slowing | slow down) [down]
-      - ($brake | stop | halt | slow [down]) [very | really] $hard
+      - ($brake | stop | halt | slow [down]) ($hard | all of sudden | out of nowhere)
       - (slam | stomp | stamp | jam | stand | jump | mash | smash | hammer | pound) [$hard] [on] (brake | break | anchors) [pedal]
       - hit (brake | breaks) [$hard] | (apply | press | step on | use | on) brake $hard
       - (screech | skid | squeal | lurch | jerk | slam) to $halt | (come | brake) to ($hard | screeching) $halt
       - brake check | lock [up] (brake | wheels) | stop (dead | short) | aeb | drop anchor | brake (slam | slammed)
     implied: [$hard | very | really, to $halt, come to | apply]
-    examples: [brakes hard, slams on the brakes, emergency stop, sudden violent deceleration]
+    examples: [brakes hard, stops with a jolt, tyres screech, slams on the brakes, emergency stop, sudden violent deceleration]
 
   pulling_away:
     phrases:
@@ -273,29 +289,30 @@ actions:
       - (start | accelerate | move | launch | go | (pull | drive | move | set | take | start) (away | off | out) | speed up) ... from ($halt | stationary | stopped [position] | zero)
       - get (going | moving | underway | under way) | standing start | launch | depart !before(lane) | moves again
       - (start | go | proceed | accelerate | leave) before(from (<thing> | red | traffic))
-      - start (up | again | forward)
+      - start (up | again | forward) | (=leave | leaves | leaving) before(curb | kerb)
     implied: [from ($halt | stationary), again, "after (stop | waiting)"]
     examples: [pulls away from a stop, starts moving, sets off, gets rolling again]
 
   coming_to_stop:
     phrases:
       - (come | slow | $brake | roll | draw | pull | grind | coast | ease | glide | creep | crawl | get) [down | up] to [~<thing>] $halt
+      - $verb to $halt
       - bring [<mention>] to $halt | (slow | $brake) [down] (and | until) (stop | halt | come to $halt)
       - (=stop | stops | stopping | =halt | halts | halting) [moving] | (complete | full) stop | cease moving
       - (pull | draw) up !before(on) | pull ~over [and stop]
     implied: [completely | fully]
-    examples: [comes to a stop, slows to a halt, ceases to move, stops]
+    examples: [comes to a stop, slows to a halt, ceases to move, stops, ends up at rest, pauses]
 
   stopped:
     background: true
     phrases:
       - stopped | halted | stationary | motionless | immobile | unmoving | static | idle | ~parked | ~stalled
-      - (stand | sit | stay | remain | hold | keep) (still | stopped | stationary | motionless | idle | put)
+      - (stand | sit | stay | remain | hold | keep) (still | stopped | stationary | motionless | idle | put | in place)
       - "[stand | sit | stay | remain | wait] at $halt !before(<thing>) | standstill | zero $speed"
       - (not | non | no longer | without) move !before($toward | $side | over | out | in front | away | fast | slowly | back | lane)
-      - wait | after(<mention>) (standing | sitting) !before(on <mention> | up)
+      - wait !before(time | list) | after(<mention>) (standing | sitting) !before(on <mention> | up)
     implied: [remain | stay | sit | stand | completely | fully | wait]
-    examples: [is stationary, stands still, is at a standstill, stays in place]
+    examples: [is stationary, is stuck in place, stands still, is at a standstill, stays in place]
 
   reversing:
     phrases:
@@ -303,7 +320,7 @@ actions:
       - after(<mention>) =back before(into | out) | backup
       - ($go | creep | inch | back | walk | slide) (backward | backwards) | (roll | drive | creep | inch) back !before($toward)
     implied: [up | out | backward | backwards]
-    examples: [reverses, backs up, drives backwards]
+    examples: [reverses, moves rearward, backs up, drives backwards]
 
   slowing:
     background: true
@@ -311,23 +328,25 @@ actions:
       - slow down | slows | slowing | slowed | slowdown | after(to) =slow | after(<mention>) =slow !before(<thing>)
       - brake | decelerate | deceleration | after(<mention>) (breaking | breaks) !before(down | <thing>)
       - (reduce | lower | decrease | drop | lose | shed | cut | scrub | bleed | dump) [off] [<ego>] $speed
-      - $speed (drop | decrease | fall | reduction | go down) | (reduction | drop | decrease) (in | of) $speed
+      - $speed ((drop | fall | taper | tail | bleed) [off] | decrease | reduction | decline | dwindle | (go | come) down)
+      - (wind | bring | dial | take | knock) (down | off | back) $speed | (wind | bring) $speed down | (reduction | drop | decrease) (in | of) $speed
       - (tap | apply | press | touch | use | step on | feather | ride | pump | dab) [on] brake
       - (ease | let | lift | back | come) (off | up) [on | of] $pedal | ease (off | up) | (get | go) slower
     implied: [down, gradually | gently | slightly | lightly | bit | little]
-    examples: [slows down, reduces speed, decelerates, takes off some speed]
+    examples: [slows down, becomes slower, slackens its pace, reduces speed, decelerates, takes off some speed]
 
   accelerating:
     background: true
     phrases:
+      - (get | come | build | ramp) up to [~<thing>] $speed | quicken | hasten | (ramp | wind | step) up $speed
       - accelerate | acceleration | accel | speed [back] up | speedup | (speed | race | zoom) (off | away)
       - (pick up | gain | increase | gather | build [up] | raise | add | put on | boost) [<ego>] $speed | pick $speed up
       - $speed (increase | rise | climb | go up | pick up | build) | (increase | rise | gain | burst) (in | of) $speed
       - (hit | floor | punch | press | gun | mash | open | (step | stomp | stamp | get) on | give [more]) $pedal
-      - (floor | gun) !before(<thing>) after(floors | floored | flooring | guns | gunned | gunning)
-      - (get | go | drive | move) faster !before(than) | put foot down | pedal to metal | full throttle
+      - (step | stomp) on !before(<thing> | <mention>) | (floors | floored | flooring | guns | gunned | gunning) !before(<thing>) | after(<mention>) (floor | gun) !before(<thing>)
+      - (get | go | drive | move) faster !before(than) | put (foot | hammer) down | pedal to metal | full throttle
     implied: [and faster]
-    examples: [speeds up, accelerates, gains speed, goes faster and faster]
+    examples: [speeds up, surges ahead, gets back up to speed, accelerates, gains speed, goes faster and faster]
 
   steady_driving:
     background: true
@@ -335,10 +354,11 @@ actions:
       - "[$go | keep | maintain | hold | stay] [at | with | to] $steady [rate of] ($speed | rate | clip)"
       - (keep | maintain | hold | sustain) [<ego>] [current] $speed [$steady] | $speed [stay | remain] $steady
       - ($go | flow) [along | forward] (steadily | steady | smoothly | normally | evenly) | (steady | steadily | smooth | normal) ($go | motion)
+      - "[$go | keep | maintain | hold] [at] $steady before(<number>)"
       - cruise [along | control] | (keep | continue) (going | driving | moving) !before($side | backward | backwards)
       - $go (~straight [ahead | on] | forward | along !before(<mention>))
       - $go before(road | street | highway | freeway | motorway)
-    implied: [$go, forward | along, road | street, steadily]
+    implied: [$go, forward | along, road | street, steadily, $steady $speed]
     examples: [drives at a constant speed, cruises steadily, keeps the same pace]
 
 # Texts near the examples in meaning that no event expresses. A query nearest to one gets no guess.

@@ -30,15 +30,14 @@ words:
   # A bag of words cannot check these, so they are reported even if a caption holds them.
   relations: >
     then but or behind ahead front near nearby beside besides alongside next adjacent between among
-    around across toward towards into onto from past over under above below through by off out up
+    around round across toward towards into onto from past over under above below through by off out up
     down away inside outside within beyond against opposite along close closer closest nearest far
     farther farthest than more less fewer least most same different other another only both each
     either lead leading preceding trailing following follows follow followed first last later
     earlier afterwards again simultaneously meanwhile faster slower together apart
   directions: >
-    left right leftward leftwards rightward rightwards leftmost rightmost forward forwards backward
-    backwards back rear north south east west northbound southbound eastbound westbound clockwise
-    anticlockwise counterclockwise
+    left right leftmost rightmost forward forwards backward backwards back rear north south east
+    west northbound southbound eastbound westbound clockwise anticlockwise counterclockwise
   negators: >
     not no never without w/o none nobody nothing neither nor non cannot except excluding - dont
     doesnt didnt isnt arent wasnt cant wont

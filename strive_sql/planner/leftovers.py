@@ -22,11 +22,10 @@ def leftovers(
         for word in token.narrower if at in reading.covered else token.words:
             form = token.form if len(token.words) == 1 else word.form
             is_filler = form in lists["filler"] or form in lists["skipped"]
-            # The particle carries the meaning in "does not cut in".
-            is_particle = at in negated and form == "in" and "cut" in tokens[at - 1].keys
+            is_particle = form == "in" and at > 0 and "cut" in tokens[at - 1].keys
             if is_filler and not is_particle:
                 continue
             has_letters = any(character.isalpha() for character in form)
-            is_structure = any(form in lists[name] for name in _UNSEARCHABLE)
+            is_structure = is_particle or any(form in lists[name] for name in _UNSEARCHABLE)
             found.append(Leftover(word.text, has_letters and not lost and not is_structure))
     return tuple(found)

@@ -15,7 +15,7 @@ def negated(
     verbs = {p.start for p in phrases if tokens[p.start].form.endswith(("s", "ed"))}
     for negation, reach in vocabulary.negations.find(tokens):
         # "Is not moving" names an event, and rules nothing out.
-        if any(negation.start in p.matched and p.end > negation.end for p in phrases):
+        if any(negation.start in p.checked and p.end > negation.end for p in phrases):
             continue
         if reach == "word":
             end = min(negation.end + 1, len(tokens))

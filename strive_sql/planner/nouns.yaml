@@ -6,21 +6,27 @@ shorthand:
   person: person | people | man | woman | someone | somebody | guy | rider | kid | child
   riding: (on | riding [on]) [$a]
   driver: "[driver]"
-  place: at | near | on | over | through | before | after | past | to | of | by | towards | toward
-  clip: >-
-    clip | scene | scenario | video | log | example | case | instance | moment | situation | event
-    | footage | recording | segment | occurrence | incident | episode
+  place: at | near | on | over | through | before | after | past | towards | toward | approach | approaching
+  # "Clip", "log" and "case" have other senses in traffic, so their place decides.
+  result: >-
+    scene | scenario | video | example | instance | situation | event | footage | occurrence
+    | episode | (=clip | clips) !before(<thing> | <number> | $a)
+    | (=clip | clips | log | case | moment | time | recording | segment | incident)
+    before(where | when | in which | showing)
+  results: $result | log | case | moment | recording | segment | incident | clips
 
 # Ways of asking, which say nothing about the scene.
 filler:
-  - (show | find | give | get | fetch | list | bring) (me | us) [all | every]
+  - (show | find | give | get | fetch | list) (me | us) [all | every] [the] [$results]
   - >-
     !after(<thing>) (show | find | list | fetch | retrieve | display | search [for] | look for
-    | looking for) [all | every]
+    | looking for) [all | every] [the] [$results]
   - (can | could | would) you | (can | could) (i | we) (see | have | get)
-  - (i | we) ['d | would | 'm | am | 're | are] (want | need | like | looking for) [to (see | find)]
+  - >-
+    (i | we) ['d | would | 'm | am | 're | are] (want | need | like | looking for)
+    (to (see | find) | !before(to))
   - (i | we) [can] see
-  - "[driving] $clip [showing | where | when | in which] | times (when | where)"
+  - "([driving] $result | !after(<thing>) $results before(of | with)) [showing | where | when | in which]"
   - (is | are) (visible | present | seen | shown) | in (view | sight)
   - (down | along | up) before(the (road | street | highway | freeway | motorway))
 
@@ -37,18 +43,19 @@ scenery:
   - (=bus | =tram | =truck | =taxi) (=stop | station | shelter | depot | terminal | rank | stand)
   - (at | near | past) [the] (=bus | =tram) stops
   - (=tram | =bike | =bicycle | =cycle | =pedestrian) (track | path | rack | bridge | zone | area)
-  - =pedestrian (light | signal | island) | =car (=park | parks | wash | door | dealership)
+  - =pedestrian (light | signal | island) | =car (=park | wash | door | dealership)
   - >-
     (zebra | pelican | level | railroad | railway | rail | train | school | marked) crossing
     | =cross (=walk | =street | roads)
   - >-
     $place [$a] =pedestrian crossing
     !before([$a] (road | street | our | my | ego) | in front | ahead | from)
+  - (at | on | near) $a crossing !before(<thing>)
   - (=pedestrian | =animal | =deer) crossing sign | =pedestrian crossings
   - (=stop | yield | give way | speed limit | exit | =turn | no entry) (sign | line | light)
   - (all | four | 4 | three | 3 | two | 2) way stop | =stop and go | rest stop
   - parking (lot | garage | space | spot | area | bay | structure | meter)
-  - (=brake | braking | reverse | reversing) (light | lamp) | (=turn | turning) (signal | indicator)
+  - (=brake | braking | reverse | reversing) (light | lamp | pad) | (=turn | turning) (signal | indicator)
   - "[left | right] =turn (signal | arrow | indicator) | right of way | mountain pass"
   - =speed (bump | hump | limit | camera) | hard shoulder | blind spot | dead end
   - (light | signal) [is | has] (turn | turned | turning | change | changed | changing) [to] (green | red | yellow | amber)
@@ -63,13 +70,13 @@ mentions:
         ([our | my] (ego | host | own | subject | test | recording | camera | dashcam) | our | my)
         (vehicle | car | truck | van | bus | driver | av)
       - (autonomous | self driving | automated | driverless) (vehicle | car) | host | robotaxi
-  - classes: [vehicle]
-    names: ["[motor] vehicle $driver | driver | motorist"]
-  - classes: [car, van, truck, bus, tram, motorcycle]
+  - classes: [car, van, truck, bus, tram, motorcycle]  # Any vehicle but the ego.
     names:
-      - (another | other) (vehicle | driver | motorist)
+      - (another | other) (vehicle | driver | motorist) | non ego [vehicle]
       - after(lead | leading | preceding | trailing | neighboring | neighbouring | adjacent) vehicle
       - (vehicle | driver) before(ahead | in front | behind)
+  - classes: [vehicle]
+    names: ["[motor] vehicle $driver | driver | motorist"]
   - classes: [car]
     names: ["[another | other] [passenger] (car | automobile | auto | sedan | suv | hatchback) $driver"]
     narrower: [taxi | cab | taxicab | jeep | coupe | convertible | limousine | limo | cruiser]

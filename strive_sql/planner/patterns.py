@@ -38,6 +38,10 @@ class Match(NamedTuple):
     subject: int | None = None
     object: int | None = None
 
+    @property
+    def checked(self) -> set[int]:
+        return set(self.matched) - set(self.unchecked)
+
 
 class _Node(Protocol):
     def extend(self, tokens: Sequence[Token], match: Match) -> Iterable[Match]: ...

@@ -48,7 +48,7 @@ def described(tokens: Sequence[Token], match: Match) -> int | None:
     noun = mention_at(tokens, last + 1)
     if noun is None or any(token.lead for token in tokens[last + 1 : noun + 1]):
         return None
-    if tokens[last].form.endswith("s") or tokens[noun].form in ("us", "me", "our", "my"):
+    if tokens[last].has_s_ending or tokens[noun].form in ("us", "me", "our", "my"):
         return None
     # The noun in "collision with truck" or "cut in front of ego" belongs to the preposition.
     is_preposition = tokens[last].form in ("of", "with", "to", "into", "on", "by", "behind")

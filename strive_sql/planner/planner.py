@@ -30,7 +30,6 @@ class Planner:
 
     def __init__(self, encode: Encode) -> None:
         """`encode` must give unit vectors from all-MiniLM-L6-v2."""
-        self._encode = encode
         self._vocabulary = vocabulary.load()
         self._fallback = Fallback(encode, self._vocabulary)
 
@@ -48,7 +47,7 @@ class Planner:
 
         reading = self._by_phrase(tokens, found, negated)
         if not found and not negated:
-            reading = self._by_meaning(tokens, query, embedding)
+            reading = self._by_meaning(tokens, embedding)
         reading = reading or _by_class(tokens, negated)
 
         leftover = leftovers(tokens, reading, negated, self._vocabulary)
@@ -72,16 +71,13 @@ class Planner:
         return None
 
     def _by_meaning(
-        self, tokens: Sequence[Token], query: str, embedding: NDArray[np.float32]
+        self, tokens: Sequence[Token], embedding: NDArray[np.float32]
     ) -> Reading | None:
         span = self._predicate(tokens)
         if span is None:
             return None
-        # Classes and scenery would outweigh the verb in the whole query's vector.
-        text = " ".join(
-            word.text for token in tokens[span.start : span.end] for word in token.words
-        )
-        guess = self._fallback.guess(embedding if text == query else self._encode([text])[0])
+        predicate = [word.text for token in tokens[span.start : span.end] for word in token.words]
+        guess = self._fallback.guess(" ".join(predicate), embedding)
         if guess is None:
             return None
         action, similarity = guess
@@ -111,6 +107,10 @@ class Planner:
     ) -> Reading | None:
         assigned = roles.assign(tokens, phrase, blocked, self._vocabulary)
         reading = targets.read(tokens, phrase.action, assigned)
+        verb = phrase.match.start
+        has_unknown_subject = verb > 0 and THING in tokens[verb - 1].keys and not assigned.agents
+        if has_unknown_subject and tokens[verb].has_s_ending:  # "The music speeds up."
+            reading = replace(reading, confidence=min(reading.confidence, _QUALIFIED_CONFIDENCE))
         return reading if reading.targets else None
 
     def _confidence(
@@ -125,7 +125,10 @@ class Planner:
         if is_qualified or self._vocabulary.causes.find(tokens, rest):
             confidence = min(confidence, _QUALIFIED_CONFIDENCE)
         is_presence = any(target.event == "present" for target in reading.targets)
-        if is_presence and not all(word.searchable for word in leftover):
+        asks_more = any(tokens[at].classes for at in rest) or not all(
+            w.searchable for w in leftover
+        )
+        if is_presence and asks_more:
             confidence = min(confidence, _QUALIFIED_CONFIDENCE)
         return round(confidence, 2)
 

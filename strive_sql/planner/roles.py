@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 from strive_sql.planner.patterns import Match, mention_at, previous, size
 from strive_sql.planner.phrases import Phrase, described
-from strive_sql.planner.tokens import BOUNDARY, Token
+from strive_sql.planner.tokens import BOUNDARY, EGO, Token
 from strive_sql.planner.vocabulary import Vocabulary
 
 _OPPOSITE = {"left": "right", "right": "left"}
+_RELATIVE = frozenset(["that", "which", "the"])
 
 
 @dataclass
@@ -28,9 +29,11 @@ def assign(
     """Return the phrase's roles. Blocked tokens are negated, or belong to another phrase."""
     match, action = phrase
     has_two_parties = action.by_ego is not None
-    roles = Roles(patient=match.object, covered=set(match.matched) - set(match.unchecked))
+    roles = Roles(patient=match.object, covered=match.checked)
     if action.by_side:
-        _take_sides(roles, tokens, [at for at in roles.covered if tokens[at].form in _OPPOSITE])
+        own = roles.covered if match.matched else _guessed_side(tokens, match)
+        sides = [at for at in own if tokens[at].form in _OPPOSITE]
+        _take_sides(roles, tokens, [at for at in sides if not _is_emphasis(tokens, at, own)])
 
     subject = described(tokens, match)
     if subject is not None:
@@ -55,12 +58,20 @@ def assign(
     if agent >= 2 and tokens[agent - 1].form == "and" and tokens[agent - 2].classes:
         if action.is_mutual and roles.patient is None:
             roles.patient = agent - 2  # "The ego and a truck collide."
-        elif tokens[agent].form.endswith("s") and tokens[agent].form != "bus":
+        elif tokens[agent].has_s_ending:
             roles.agents.insert(0, agent - 2)  # "Cars and trucks turning" asks for either.
     return roles
 
 
-_RELATIVE = frozenset(["that", "which", "the"])
+def _is_emphasis(tokens: Sequence[Token], at: int, phrase: set[int]) -> bool:
+    """The "right" of "cuts right in front" is no side."""
+    return at + 1 in phrase and tokens[at + 1].form in ("in", "infront", "ahead")
+
+
+def _guessed_side(tokens: Sequence[Token], span: Match) -> set[int]:
+    """A guess matches no token, but a side at its end can only be the action's."""
+    is_origin = any(token.form == "from" for token in tokens[span.start : span.end])
+    return set() if is_origin else {span.end - 1}
 
 
 def _subject(
@@ -71,9 +82,12 @@ def _subject(
     before = previous(tokens, start)
     if not free:
         return before if before in mentions else None
+    last = free[-1]
+    if last - 1 in free and before is not None and before > last:
+        return last - 1  # "The truck we are following turns."
     # A second verb shares the first one's subject: "we see a truck and brake".
     shares_subject = before is not None and BOUNDARY in tokens[before].keys
-    return free[0] if shares_subject else free[-1]
+    return free[0] if shares_subject else last
 
 
 def _follows_preposition(tokens: Sequence[Token], mention: int, vocabulary: Vocabulary) -> bool:
@@ -111,15 +125,14 @@ def _read_details(
     agent = None
     at = start
     while at < len(tokens) and (at < match.end or BOUNDARY not in tokens[at].keys):
-        if at >= match.end and tokens[at].classes and at not in (subject, roles.patient):
-            is_free = not any(action.details.at(tokens, at))
-            if is_free:
-                break  # What follows is about someone else.
+        is_stranger = tokens[at].classes and at not in (subject, roles.patient, agent)
+        if at >= match.end and is_stranger and not any(action.details.at(tokens, at)):
+            break  # What follows is about someone else.
         details = [
             (detail, kind)
             for detail, kind in action.details.at(tokens, at)
             if blocked.union(match.matched).isdisjoint(detail.matched)
-            and (detail.object is None or roles.patient in (None, detail.object))
+            and (detail.object is None or _may_be_patient(tokens, detail.object, roles))
             and (detail.object is None or detail.object != subject)
             and (detail.subject is None or (agent is None and at >= match.end))
             # "Ego turns by a bus" already has the only party that a turn takes.
@@ -130,13 +143,23 @@ def _read_details(
             continue
         detail, kind = max(details, key=lambda found: size(found[0]))
         if kind == "implied":
-            roles.covered.update(set(detail.matched) - set(detail.unchecked))
+            roles.covered.update(detail.checked)
         else:
             _take_sides(roles, tokens, detail.matched, flip=kind == "opposite_side")
-        roles.patient = roles.patient if detail.object is None else detail.object
+        if roles.patient is None:
+            roles.patient = detail.object
+        elif detail.object is not None and detail.object != roles.patient:
+            roles.covered.add(detail.object)
         agent = agent if detail.subject is None else detail.subject
         at = detail.end
     return agent
+
+
+def _may_be_patient(tokens: Sequence[Token], at: int, roles: Roles) -> bool:
+    """Only the ego can be named twice: "the car ahead of us leaves our lane"."""
+    if roles.patient is None or roles.patient == at:
+        return True
+    return EGO in tokens[at].keys & tokens[roles.patient].keys
 
 
 def _take_sides(

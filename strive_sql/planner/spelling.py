@@ -38,6 +38,8 @@ class Speller:
         verbs: Iterable[str],
         nouns: Iterable[str],
         irregular: Mapping[str, Iterable[str]],
+        variants: Mapping[str, str],
+        key_words: Iterable[str],
         never_typos: Iterable[str],
     ) -> None:
         forms: dict[str, set[str]] = defaultdict(set)
@@ -55,8 +57,9 @@ class Speller:
             for form in inflected:
                 self._bases[form].add(word)
         self._by_initial: dict[str, list[str]] = defaultdict(list)
-        for form in sorted(self._bases):
+        for form in sorted({form for word in key_words for form in forms[word] | {word}}):
             self._by_initial[form[0]].append(form)
+        self._variants = variants
         self._real_words = frozenset(never_typos).union(self._bases)
 
     def bases(self, form: str) -> frozenset[str]:
@@ -65,6 +68,8 @@ class Speller:
 
     def correct(self, form: str) -> str:
         """Return the word that this is one slip away from, or else the form itself."""
+        if form in self._variants:
+            return self._variants[form]
         if len(form) < 4 or form in self._real_words or not form.isalpha():
             return form
         close = process.extract(

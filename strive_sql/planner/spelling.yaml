@@ -35,8 +35,29 @@ irregular:
   take: took taken
   undertake: undertook undertaken
   weave: wove
+  wind: wound
   woman: women
+  zigzag: zigzagged zigzagging
 
-# Real words that are one slip away from a word of the vocabulary.
+# Spellings that are read as another word.
+variants:
+  leftward: left
+  leftwards: left
+  rightward: right
+  rightwards: right
+  quicker: faster
+
+# Typos are corrected to these words and their inflections only. With every word of the patterns
+# as a candidate, hundreds of real words would pass for typos.
+key_words: >
+  accelerate acceleration ahead almost ambulance approach backwards barrier bicycle brake change
+  closely collide collision control crash cross cut cyclist decelerate deceleration direction from
+  front lane left lorry merge motorbike motorcycle motorcyclist nearly oncoming opposite overtake
+  pedestrian reverse right scooter sharp skid slow speed standstill stationary steady stop sudden
+  suddenly swerve switch tailgate trailer truck turn vehicle wheelchair
+
+# Real words that are one slip away from a key word.
 never_typos: >
-  barking barked barks
+  baked baking barked barking barks controller crushed crushes crushing forms landed landing leaned
+  leaning loaned merger mergers revered seeded seeds serve served serves serving shaped shaping
+  shared sharing skied skies skiing speedy steamy stoop stooped stooping tuned tuning

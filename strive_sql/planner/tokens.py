@@ -25,3 +25,8 @@ class Token:
     narrower: tuple[Word, ...] = ()
     # The articles and auxiliaries just before it, which patterns do not see.
     lead: frozenset[str] = frozenset()
+
+    @property
+    def has_s_ending(self) -> bool:
+        """Whether it looks like a plural, or a verb in the third person."""
+        return self.form.endswith("s") and not self.form.endswith(("ss", "us"))

@@ -63,6 +63,8 @@ class Vocabulary:
             verbs=parser.words,
             nouns=noun_parser.words,
             irregular={word: forms.split() for word, forms in spelling["irregular"].items()},
+            variants=spelling["variants"],
+            key_words=spelling["key_words"].split(),
             never_typos=frozenset(spelling["never_typos"].split()).union(*self.words.values()),
         )
 

@@ -24,7 +24,13 @@ from strive_sql.server import embedded, status
 from strive_sql.server.files import package_folder
 from strive_sql.server.home import Home
 
-PACKAGES = ("strive_sql", "strive_sql.schema", "strive_sql.migrations", "strive_udf")
+PACKAGES = (
+    "strive_loaders",
+    "strive_sql",
+    "strive_sql.migrations",
+    "strive_sql.schema",
+    "strive_udf",
+)
 
 
 class Server:

@@ -21,7 +21,7 @@ from strive_sql.server.server_python import WARM_UP
 _POLL_S = 0.2
 _MIN_RESTART_INTERVAL_S = 1.0
 _STOP_PATIENCE_S = 10
-_UNUSED_MODULES = r"/lib/python3\.\d+/(.*/)?(tests?|cuda|idlelib|tkinter|turtledemo)/"
+_UNUSED_MODULES = r"/lib/python3\.\d+/(.*/)?(tests?|idlelib|tkinter|turtledemo)/"
 
 
 def start(home: Home, listener: socket.socket) -> None:

@@ -1,8 +1,9 @@
 """What the generator gives."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from strive_loaders.log import Log
+from strive_loaders.log import Caption, Log, LogCaptions
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,11 @@ class Drive:
     scenario: str
     events: tuple[KnownEvent, ...]
     caption: str | None
+
+
+def items(drives: Iterable[Drive]) -> Iterator[Log | LogCaptions]:
+    """Yield the drives as a loader would."""
+    for drive in drives:
+        if drive.caption:
+            yield LogCaptions(drive.log.log_id, drive.log.source, (Caption(drive.caption),))
+        yield drive.log

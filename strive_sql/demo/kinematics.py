@@ -4,8 +4,6 @@ A path is a table with a row per metre of its curved part, and runs straight bey
 A place on it is a station (metres along it) and an offset (metres to its left).
 """
 
-# mypy: allow-untyped-decorators
-
 import math
 
 import numpy as np

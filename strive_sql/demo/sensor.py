@@ -1,7 +1,5 @@
 """What the ego's tracker reports of the true poses."""
 
-# mypy: allow-untyped-decorators
-
 import math
 
 import numpy as np

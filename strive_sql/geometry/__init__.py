@@ -1,0 +1,1 @@
+"""Fields derived at ingest: motion, the road, and each track relative to the ego."""

@@ -1,0 +1,1 @@
+"""From logs to rows: derive fields, pack them, score the library, and store."""

@@ -4,6 +4,7 @@ import psycopg
 from psycopg import sql
 
 from strive_sql.server import setup
+from strive_sql.server.connection import open_connection
 from strive_sql.server.home import Home
 from strive_sql.server.logins import DATABASE, OWNER, READER, login_url, password
 
@@ -23,7 +24,7 @@ _LIMIT_READER = """
 def provision(home: Home, port: int) -> None:
     """Create or upgrade everything inside the cluster. Safe to repeat."""
     database, reader = sql.Identifier(DATABASE), sql.Identifier(READER)
-    with setup.connect(login_url(home, OWNER, port, "postgres")) as connection:
+    with open_connection(login_url(home, OWNER, port, "postgres")) as connection:
         connection.autocommit = True
         connection.execute(_CLOSE_OTHER_DATABASES)
         if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", DATABASE):
@@ -33,7 +34,7 @@ def provision(home: Home, port: int) -> None:
 
     url = login_url(home, OWNER, port)
     setup.init(url)
-    with setup.connect(url) as connection:
+    with open_connection(url) as connection:
         # Hashed here, so that the password cannot reach the server's log.
         verifier = connection.pgconn.encrypt_password(
             password(home, READER).encode(), READER.encode(), b"scram-sha-256"

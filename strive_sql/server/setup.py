@@ -11,6 +11,7 @@ from psycopg import sql
 
 from strive_sql.library import store
 from strive_sql.server import requirements
+from strive_sql.server.connection import open_connection
 from strive_sql.server.errors import ServerError
 from strive_sql.server.files import package_folder
 
@@ -24,7 +25,7 @@ _GRANT_READER = """
 
 def init(url: str) -> None:
     """Bring a database to this package's version, in one transaction. Safe to repeat."""
-    with contextlib.closing(connect(url)) as connection:
+    with contextlib.closing(open_connection(url)) as connection:
         engine = sqlalchemy.create_engine(
             "postgresql+psycopg://", creator=lambda: connection, poolclass=sqlalchemy.NullPool
         )
@@ -44,17 +45,6 @@ def init(url: str) -> None:
                 "The database could not be set up, and is as it was. Mend this, then run the "
                 f"command again: {getattr(error, 'orig', error)}"
             ) from error
-
-
-def connect(url: str) -> psycopg.Connection:
-    """Connect, or say why not."""
-    try:
-        return psycopg.connect(url, client_encoding="UTF8")
-    except psycopg.Error as error:
-        cause = " ".join(str(error).split())
-        raise ServerError(
-            f"Cannot connect to the database ({cause}). Check the URL, and that the server runs."
-        ) from error
 
 
 def _create_extension(connection: psycopg.Connection) -> sql.Identifier:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from strive_udf import packing
+from strive_udf import kernels, packing, taxonomy
 from strive_udf.arrays import Floats, Ints
 
 # A clip's id is its log's key times this, plus its number within the log.
@@ -80,3 +80,13 @@ class Batch:
             starts = np.union1d(starts, np.flatnonzero(np.diff(clip)) + 1)
             clip = clip[starts[:-1]]
         return starts, np.unique(clip, return_inverse=True)[1]
+
+    @cached_property
+    def ego_samples(self) -> Ints:
+        """Return, for each sample, the ego's nearest in time; -1 where the ego was not seen."""
+        run_track = self.track_of(self.run_starts[:-1])
+        is_ego = self.track_category[run_track] == taxonomy.CLASSES.index("ego")
+        samples: Ints = kernels.ego_samples(
+            self.t_ns, self.run_starts, self.track_log[run_track], is_ego
+        )
+        return samples

@@ -46,6 +46,8 @@ def classes_needed(rule: Node) -> frozenset[str]:
         flat = node.op == "rule" and (node["binding"], node["aggregate"]) == ("track", "any")
         if node.op in ("closest", "rule") and not flat:
             needed |= _classes_scored(node["subject"])  # These compare tracks with each other.
+        elif node.op == "while_ego":
+            needed |= {"ego"}
     return needed
 
 
@@ -53,7 +55,7 @@ def _classes_scored(node: Node) -> frozenset[str]:
     if node.op == "objects":
         return taxonomy.expand(node["classes"])
     everything = frozenset(taxonomy.CLASSES)
-    if node.op in ("none_of", "unless"):
+    if node.op in ("none_of", "unless", "while_ego"):
         return everything
     parts = [node["subject"]] if node.op == "rule" else node.children()
     scored = [_classes_scored(part) for part in parts]
@@ -75,3 +77,4 @@ def warm_up() -> None:
     kernels.lasting(signal, t_ns, starts, 1, 1)
     kernels.stretch_bounds(signal, t_ns, t_ns, t_ns)
     kernels.peaks(signal, starts, signal > 0)
+    kernels.ego_samples(t_ns, starts, t_ns, signal > 0)

@@ -167,3 +167,26 @@ def peaks(signal: Signal, run_starts: Ints, several: Mask) -> Ints:
             found[count] = start + np.int64(best)
             count += 1
     return found[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def ego_samples(t_ns: Ints, run_starts: Ints, run_log: Ints, is_ego: Mask) -> Ints:
+    """Return the ego's sample nearest to each time within its runs, which come first in a log."""
+    nearest = np.full(len(t_ns), -1)
+    opens_run = np.zeros(len(t_ns) + 1, np.bool_)
+    first = end = 0
+    for run in range(len(run_log)):
+        opens_run[run_starts[run]] = True
+        if run == 0 or run_log[run] != run_log[run - 1]:
+            first = end = run_starts[run]
+        if is_ego[run]:
+            end = run_starts[run + 1]
+        later = first + np.searchsorted(t_ns[first:end], t_ns[run_starts[run]])
+        for i in range(run_starts[run], run_starts[run + 1]):
+            while later < end and t_ns[later] < t_ns[i]:
+                later += 1
+            if later < end and t_ns[later] == t_ns[i]:
+                nearest[i] = later
+            elif later < end and not opens_run[later]:
+                nearest[i] = later - (t_ns[i] - t_ns[later - 1] <= t_ns[later] - t_ns[i])
+    return nearest

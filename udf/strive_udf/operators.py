@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from strive_udf import combine, kernels, packing, taxonomy
-from strive_udf.arrays import NO, Floats, Signal
+from strive_udf.arrays import NO, UNKNOWN, Floats, Signal
 from strive_udf.batch import Batch
 from strive_udf.evaluation import Evaluation
 from strive_udf.node import Node
@@ -181,6 +181,13 @@ def _ever(batch: Batch, signal: Signal, before_s: float, after_s: float) -> Sign
         signal, batch.t_ns, batch.run_starts, to_ns(before_s), to_ns(after_s)
     )
     return held
+
+
+@operator(_SIGNAL)
+def while_ego(run: Evaluation, signal: Node) -> Signal:
+    """Gives every track the signal of the ego at that time."""
+    ego_sample = run.batch.ego_samples
+    return np.where(ego_sample < 0, UNKNOWN, run(signal)[ego_sample])
 
 
 @operator(

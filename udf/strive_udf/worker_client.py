@@ -12,6 +12,8 @@ import os
 import stat
 import time
 
+from strive_udf.sql_errors import sql_error
+
 SUCCESS = "00000"
 MAX_TEXT_CHARS = 10_000  # Far more than the encoder reads.
 TEXTS_PER_REQUEST = 512  # Bounds the work that a cancelled statement leaves behind.
@@ -40,7 +42,7 @@ def embed(content: str) -> str:
 def embed_all(contents: list[str | None]) -> list[tuple[int, str, str]]:
     """Return (position from 1, model, vector) for each text that is not NULL."""
     if contents and isinstance(contents[0], list):
-        raise _sql_error("strive.embed_all takes an array of one dimension.", "22023")
+        raise sql_error("strive.embed_all takes an array of one dimension.")
     texts = {at: text[:MAX_TEXT_CHARS] for at, text in enumerate(contents, 1) if text is not None}
     positions = list(texts)
     rows: list[tuple[int, str, str]] = []
@@ -55,7 +57,7 @@ def embed_all(contents: list[str | None]) -> list[tuple[int, str, str]]:
 def ask_planner(query: str) -> str:
     """Return the model, embedding and plan of a query, as JSON."""
     if len(query) > MAX_TEXT_CHARS:
-        raise _sql_error(
+        raise sql_error(
             f"The query has {len(query)} characters. Shorten it to {MAX_TEXT_CHARS} at most.",
             "54000",
         )
@@ -76,9 +78,9 @@ def _ask(verb: str, texts: list[str]) -> str:
             continue
         sqlstate, body = answer[: len(SUCCESS)], answer[len(SUCCESS) :]
         if sqlstate != SUCCESS:
-            raise _sql_error(body, sqlstate)
+            raise sql_error(body, sqlstate)
         return body
-    raise _sql_error(
+    raise sql_error(
         f"The model worker cannot be reached at {os.path.realpath(address)}: {cause}. {_REMEDY}",
         _CONNECTION_FAILURE,
     )
@@ -121,11 +123,11 @@ def _keep_waiting(started_s: float) -> None:
     try:
         timeout_s = float(setting or DEFAULT_TIMEOUT_S)
     except ValueError:
-        raise _sql_error(
-            f"strive.worker_timeout_s is {setting!r}. Set it to a number of seconds.", "22023"
+        raise sql_error(
+            f"strive.worker_timeout_s is {setting!r}. Set it to a number of seconds."
         ) from None
     if time.monotonic() - started_s > timeout_s:
-        raise _sql_error(
+        raise sql_error(
             f"The model worker did not answer within {timeout_s:g} s. Read its log and restart "
             "it, or raise strive.worker_timeout_s.",
             _CONNECTION_FAILURE,
@@ -146,12 +148,3 @@ def _select(expression: str) -> str | None:
 
     value: str | None = plpy.execute(f"SELECT {expression} AS value")[0]["value"]
     return value
-
-
-def _sql_error(message: str, sqlstate: str) -> Exception:
-    import plpy
-
-    # PL/Python always puts the class's name before the message, so this one reads "strive: ...".
-    kind = type("strive", (plpy.Error,), {"__module__": "builtins", "sqlstate": sqlstate})
-    error: Exception = kind(message)
-    return error

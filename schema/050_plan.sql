@@ -1,0 +1,97 @@
+-- From a query's text to its plan.
+
+DO $$
+BEGIN
+    IF pg_catalog.to_regtype('strive.plan') IS NULL THEN
+        CREATE TYPE strive.plan AS (
+            rule_sql text,
+            source text,
+            confidence float8,
+            rule_weight float8,
+            dense_weight float8,
+            text_weight float8,
+            unmatched text,
+            targets jsonb,  -- The rule: events, each with the classes that it is for.
+            covered boolean,  -- Whether the rule expresses the whole query.
+            lexemes text[],
+            embedding text
+        );
+    END IF;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION strive.make_plan(query text, collection text) RETURNS strive.plan
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    answer CONSTANT jsonb := strive.ask_planner(coalesce(query, ''));
+    plan strive.plan := jsonb_populate_record(NULL::strive.plan, answer -> 'plan');
+    stale record;
+BEGIN
+    SELECT c.collection, c.text_model INTO stale
+    FROM strive.collections c
+    WHERE c.text_model <> answer ->> 'model'
+        AND c.collection = coalesce(make_plan.collection, c.collection);
+    IF FOUND THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = format(
+            'Collection %L was embedded with %s, but the worker runs %s. '
+            'Restart the worker with the first, or search another collection.',
+            stale.collection, stale.text_model, answer ->> 'model'
+        );
+    END IF;
+
+    plan.embedding := answer ->> 'embedding';
+    plan.lexemes := tsvector_to_array(to_tsvector('english', answer #>> '{plan,text}'));
+    plan.covered := answer #> '{plan,leftover}' = '[]';
+
+    SELECT CASE count(*) WHEN 1 THEN min(call) ELSE 'strive.any_of(' || string_agg(call, ', ') || ')' END
+    INTO plan.rule_sql
+    FROM jsonb_to_recordset(plan.targets) AS target (event text, classes text[]),
+        format(
+            'strive.event(%L, subject => strive.objects(%s))',
+            target.event,
+            (SELECT string_agg(quote_literal(name), ', ') FROM unnest(target.classes) AS name)
+        ) AS call;
+
+    -- A word outside the rule counts as checked only if some clip's text has all of its lexemes.
+    IF NOT plan.covered THEN
+        SELECT string_agg(leftover.word, ' ') INTO plan.unmatched
+        FROM jsonb_to_recordset(answer #> '{plan,leftover}') AS leftover (word text, searchable boolean)
+        WHERE NOT leftover.searchable OR NOT (
+            SELECT coalesce(bool_and(EXISTS (
+                SELECT
+                FROM strive.terms t
+                WHERE t.lexeme = wanted.lexeme
+                    AND t.collection = coalesce(make_plan.collection, t.collection)
+                    AND t.clip_count > 0
+            )), false)
+            FROM unnest(to_tsvector('english', leftover.word)) AS wanted
+        );
+    END IF;
+    RETURN plan;
+END
+$$;
+
+COMMENT ON FUNCTION strive.make_plan(text, text) IS 'All that strive_search needs to know of a query.';
+
+CREATE OR REPLACE FUNCTION public.strive_explain(query text, collection text DEFAULT NULL)
+RETURNS TABLE (
+    rule_sql text,
+    source text,
+    confidence float8,
+    rule_weight float8,
+    dense_weight float8,
+    text_weight float8,
+    unmatched text
+)
+LANGUAGE sql STABLE ROWS 1
+SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT strive.check_arguments(collection);
+    SELECT p.rule_sql, p.source, p.confidence, p.rule_weight, p.dense_weight, p.text_weight, p.unmatched
+    FROM strive.make_plan(query, collection) p;
+$$;
+
+COMMENT ON FUNCTION public.strive_explain(text, text) IS
+    'How strive_search reads a query: its rule, the weights of the branches, and unmatched words.';

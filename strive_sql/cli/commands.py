@@ -1,0 +1,202 @@
+"""The commands. Each imports what it needs when it runs, so that the quick ones stay quick."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import strive_sql
+from strive_loaders.errors import StriveError
+
+app = typer.Typer(
+    help="Find scenarios in driving logs, from SQL.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+db_app = typer.Typer(help="Control the embedded server.", no_args_is_help=True)
+app.add_typer(db_app, name="db")
+
+_DB_OPTION = typer.Option(
+    "--db",
+    envvar="STRIVE_DATABASE_URL",
+    metavar="URL",
+    help="A server to use, not the embedded one.",
+)
+Database = Annotated[str | None, _DB_OPTION]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one array of objects.")]
+ServerUser = Annotated[str | None, typer.Option(help="The OS user that PostgreSQL runs as.")]
+
+_DEMO_QUERY = "bus cuts into ego lane"
+
+
+def main() -> None:
+    try:
+        app()
+    except StriveError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
+
+
+@app.command()
+def demo(
+    clips: Annotated[int, typer.Option(min=1, help="How many drives to make.")] = 232,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    db: Database = None,
+) -> None:
+    """Load seeded synthetic traffic into the collection "demo", and search it."""
+    from strive_sql.cli import loading, results
+    from strive_sql.demo import items, traffic
+
+    with strive_sql.connect(db) as client:
+        loading.run(
+            "Making synthetic traffic",
+            lambda progress: client.load(items(traffic(clips, seed)), "demo", True, progress),
+            total=clips,
+        )
+        print(f'\nSynthetic traffic: strive-sql search "{_DEMO_QUERY}" -k 5 --collection demo')
+        results.show_search(
+            client.search(_DEMO_QUERY, 5, "demo"), client.explain(_DEMO_QUERY, "demo")
+        )
+
+
+@app.command()
+def ingest(
+    paths: Annotated[
+        list[Path], typer.Argument(help="Files, or folders to search.", readable=False)
+    ],
+    collection: Annotated[str, typer.Option(help="One source of perception.")] = "default",
+    format: Annotated[
+        str | None,
+        typer.Option(help="av2-sensor, tracks, captions or metadata. Recognised by default."),
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite logs that differ.")] = False,
+    db: Database = None,
+) -> None:
+    """Load logs, captions and metadata."""
+    from strive_sql.cli import loading
+
+    with strive_sql.connect(db) as client:
+        loading.run(
+            "Loading", lambda progress: client.ingest(paths, collection, format, replace, progress)
+        )
+
+
+@app.command()
+def search(
+    text: Annotated[str, typer.Argument(help="The scenario, in plain English.")],
+    k: Annotated[int, typer.Option("-k", min=0, help="How many clips.")] = 20,
+    collection: Annotated[str | None, typer.Option(help="Search only this collection.")] = None,
+    as_json: AsJson = False,
+    db: Database = None,
+) -> None:
+    """Find the clips that best fit a scenario."""
+    with strive_sql.connect(db) as client:
+        found = client.search(text, k, collection)
+        if not as_json:
+            from strive_sql.cli import results
+
+            results.show_search(found, client.explain(text, collection))
+            return
+        from strive_sql.cli.json_output import print_json
+
+        print_json([vars(result) for result in found])
+        if not found and (unmatched := client.explain(text, collection).unmatched):
+            print(f"Not checked: {unmatched!r}", file=sys.stderr)
+
+
+@app.command()
+def sql(
+    statement: Annotated[
+        str, typer.Argument(help="SQL. Of several, the last one's rows are shown.")
+    ],
+    as_json: AsJson = False,
+    db: Database = None,
+) -> None:
+    """Run SQL as the owner, and print the rows."""
+    with strive_sql.connect(db) as client, client.explained_errors():
+        client.connection.add_notice_handler(
+            lambda notice: print(notice.message_primary, file=sys.stderr)
+        )
+        cursor = client.connection.execute(statement)
+        while cursor.nextset():
+            pass
+        names = [column.name for column in cursor.description or ()]
+        rows = cursor.fetchall() if names else []
+    if not names:
+        print(cursor.statusmessage or "", file=sys.stderr)
+    if as_json:
+        from strive_sql.cli.json_output import as_objects, print_json
+
+        print_json(as_objects(names, rows))
+    elif names:
+        from strive_sql.cli import results
+
+        results.show_rows(names, rows)
+
+
+@app.command()
+def install(
+    pg_config: Annotated[Path, typer.Option(help="The pg_config of your PostgreSQL.")],
+    server_user: ServerUser = None,
+    python: Annotated[Path | None, typer.Option(help="The Python that PL/Python embeds.")] = None,
+) -> None:
+    """On your own server's host: put the extension's files and strive_udf in place."""
+    from strive_sql.server import extension
+
+    extension.install(pg_config, server_user, python)
+    print(
+        "Installed. Next, run `strive-sql worker` here, then `strive-sql init --db URL`.",
+        file=sys.stderr,
+    )
+
+
+@app.command()
+def worker(
+    socket: Annotated[Path | None, typer.Option(help="The server's strive.worker_address.")] = None,
+    server_user: ServerUser = None,
+) -> None:
+    """On your own server's host: run the model worker."""
+    from strive_sql.worker import serve
+
+    serve(socket, server_user)
+
+
+@app.command()
+def init(db: Database = None) -> None:
+    """Create or upgrade the extension and the tables."""
+    from strive_sql.server import embedded, setup
+
+    setup.init(db or embedded.url())
+    print("The database is ready.", file=sys.stderr)
+
+
+@db_app.command()
+def url(
+    reader: Annotated[bool, typer.Option("--reader", help="For the read-only role.")] = False,
+) -> None:
+    """Print the embedded server's libpq URL, with its password."""
+    from strive_sql.server import embedded
+
+    print(embedded.url(reader))
+
+
+@db_app.command()
+def start() -> None:
+    """Start the embedded server and its worker, installing them if need be."""
+    from strive_sql.server import embedded
+
+    embedded.ensure_running()
+    print("The server is running.", file=sys.stderr)
+
+
+@db_app.command()
+def stop() -> None:
+    """Stop the embedded server and its worker."""
+    from strive_sql.server import embedded
+
+    print(
+        "The server has stopped." if embedded.stop() else "The server was not running.",
+        file=sys.stderr,
+    )

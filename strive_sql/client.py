@@ -1,0 +1,194 @@
+"""The Python client: the SQL functions with typed results, and ingest."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+import psycopg
+from psycopg import sql
+from psycopg.rows import class_row
+from psycopg.types.json import Jsonb
+
+from strive_loaders.errors import StriveError
+from strive_sql.ingest.report import IngestReport
+from strive_sql.server import embedded
+from strive_sql.server.connection import open_connection
+
+if TYPE_CHECKING:
+    from strive_loaders.source import Item
+
+DEFAULT_COLLECTION = "default"
+Row = TypeVar("Row")
+
+
+class DatabaseError(StriveError):
+    """The server refused a statement. The psycopg error is its __cause__."""
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    rank: int
+    score: float
+    collection: str
+    log_id: str
+    clip_id: int
+    start_s: float
+    end_s: float
+    track_id: str | None
+    category: str | None
+    caption: str
+    rule: str | None
+    rule_score: float | None
+    rule_rank: int | None
+    dense_rank: int | None
+    text_rank: int | None
+    unmatched: str | None
+
+
+@dataclass(frozen=True)
+class Plan:
+    rule_sql: str | None
+    source: str
+    confidence: float
+    rule_weight: float
+    dense_weight: float
+    text_weight: float
+    unmatched: str | None
+
+
+@dataclass(frozen=True)
+class Match:
+    collection: str
+    log_id: str
+    clip_id: int
+    track_id: str
+    score: float
+    start_s: float
+    end_s: float
+
+
+def connect(url: str | None = None) -> "Client":
+    """Connect to this URL, or else to STRIVE_DATABASE_URL, or else to the embedded server."""
+    connection = open_connection(url or os.environ.get("STRIVE_DATABASE_URL") or embedded.url())
+    connection.autocommit = True
+    return Client(connection)
+
+
+class Client:
+    """Wraps a psycopg connection in autocommit mode, which `connection` exposes."""
+
+    def __init__(self, connection: psycopg.Connection) -> None:
+        self.connection = connection
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def search(
+        self,
+        query: str,
+        k: int = 20,
+        collection: str | None = None,
+        log_ids: Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> list[SearchResult]:
+        wanted = None if metadata is None else Jsonb(dict(metadata))
+        statement = "SELECT * FROM public.strive_search(%s, %s::integer, %s, %s, %s)"
+        return self._rows(SearchResult, statement, [query, k, collection, _listed(log_ids), wanted])
+
+    def explain(self, query: str, collection: str | None = None) -> Plan:
+        return self._rows(Plan, "SELECT * FROM public.strive_explain(%s, %s)", [query, collection])[
+            0
+        ]
+
+    def match(
+        self,
+        rule_sql: str,
+        k: int | None = None,
+        collection: str | None = None,
+        log_ids: Sequence[str] | None = None,
+    ) -> list[Match]:
+        """Run a rule. `rule_sql` is executed as SQL, so it must not come from a stranger."""
+        statement = sql.SQL("SELECT * FROM strive.match({}\n, {}, {}, {})")
+        return self._rows(
+            Match, statement.format(sql.SQL(rule_sql), k, collection, _listed(log_ids))
+        )
+
+    def ingest(
+        self,
+        paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+        collection: str = DEFAULT_COLLECTION,
+        format: str | None = None,
+        replace: bool = False,
+        on_progress: Callable[[IngestReport], None] = lambda report: None,
+    ) -> IngestReport:
+        """Load files and folders. Those that cannot be read are in the report's `errors`."""
+        from strive_loaders.discovery import discover  # A search needs neither Polars nor Numba.
+        from strive_sql.ingest.pipeline import Ingest
+
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        found = discover([Path(path) for path in listed], format)
+        with self.explained_errors():
+            return Ingest(self.connection, collection, replace, on_progress).load_files(found)
+
+    def load(
+        self,
+        items: Iterable["Item"],
+        collection: str = DEFAULT_COLLECTION,
+        replace: bool = False,
+        on_progress: Callable[[IngestReport], None] = lambda report: None,
+    ) -> IngestReport:
+        """Load logs, captions and metadata that a loader or the demo has already built."""
+        from strive_sql.ingest.pipeline import Ingest
+
+        with self.explained_errors():
+            return Ingest(self.connection, collection, replace, on_progress).load(items)
+
+    @contextmanager
+    def explained_errors(self) -> Iterator[None]:
+        """Raise psycopg's errors as DatabaseError, without the server's traceback."""
+        try:
+            yield
+        except UnicodeEncodeError as error:
+            raise StriveError(
+                f"{error.object!r:.80} is not valid Unicode. Give it as UTF-8."
+            ) from error
+        except psycopg.Error as error:
+            message = (error.diag.message_primary or str(error)).removeprefix("strive: ")
+            parts = [message, error.diag.message_detail, self._remedy(error, message)]
+            raise DatabaseError("\n".join(filter(None, parts))) from error
+
+    def _remedy(self, error: psycopg.Error, message: str) -> str | None:
+        if error.sqlstate in ("42883", "42P01", "3F000") and "strive" in message:
+            # PostgreSQL rejects a misspelt parameter name before any code of ours runs.
+            self.connection.rollback()
+            signatures = self.connection.execute(
+                "SELECT format('%%s(%%s)', p.oid::regproc, pg_get_function_arguments(p.oid)) "
+                "FROM pg_extension e JOIN pg_depend d ON d.refobjid = e.oid AND d.deptype = 'e' "
+                "JOIN pg_proc p ON p.oid = d.objid WHERE e.extname = 'strive' "
+                "ORDER BY strpos(%s, p.oid::regproc || '(') DESC LIMIT 1",
+                [message],
+            ).fetchone()
+            if signatures is None:
+                return "This database has no strive-sql yet. Run `strive-sql init --db URL`."
+            if signatures[0].partition("(")[0] + "(" in message:
+                return f"The valid call is {signatures[0]}."
+        return error.diag.message_hint
+
+    def _rows(
+        self, kind: type[Row], statement: str | sql.Composed, arguments: Sequence[Any] | None = None
+    ) -> list[Row]:
+        with self.explained_errors(), self.connection.cursor(row_factory=class_row(kind)) as cursor:
+            return cursor.execute(statement, arguments).fetchall()
+
+
+def _listed(log_ids: Sequence[str] | None) -> list[str] | None:
+    return None if log_ids is None else [log_ids] if isinstance(log_ids, str) else list(log_ids)

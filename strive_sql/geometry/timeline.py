@@ -1,0 +1,159 @@
+"""When each track was seen, and calculus on values sampled at those times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from strive_udf.arrays import Ints
+
+Reals = NDArray[np.float64]
+
+_GAP_INTERVALS = 3
+_SHORTEST_HALF_WIDTH_S = 0.5
+_LONGEST_HALF_WIDTH_S = 1.5
+_MAX_POINTS_A_SIDE = 32  # Keeps the cost of a sample bounded at any rate.
+
+
+@dataclass(frozen=True)
+class Timeline:
+    t_s: Reals
+    track_starts: Ints
+    run_starts: Ints  # A run ends with its track, or at a gap.
+
+    @classmethod
+    def of(cls, t_ns: Ints, track_starts: Ints) -> "Timeline":
+        return cls(t_ns / 1e9, track_starts, _run_starts(t_ns, track_starts))
+
+    def rows(self, track: int) -> slice:
+        return slice(self.track_starts[track], self.track_starts[track + 1])
+
+    def spread(self, per_track: NDArray[np.generic]) -> NDArray[np.generic]:
+        return np.repeat(per_track, self.track_starts[1:] - self.track_starts[:-1])
+
+    def prefer(self, given: Reals, derived: Reals) -> Reals:
+        """Return the given values on tracks that have any, and the derived ones on the rest."""
+        has_any = np.logical_or.reduceat(~np.isnan(given), self.track_starts[:-1])
+        return np.where(self.spread(has_any), given, derived)
+
+    def smooth(self, values: Reals, slope_error: float) -> tuple[Reals, Reals]:
+        """Return the values without noise, and their rate of change per second.
+
+        Noisy runs get wider windows, to bring the rate's standard error down to slope_error.
+        """
+        fitted: tuple[Reals, Reals] = _smooth(values, self.t_s, self.run_starts, slope_error)
+        return fitted
+
+    def integrate(self, rate: Reals) -> Reals:
+        """Return the integral along each track, which starts at 0; unknown where the rate is."""
+        integral: Reals = _integrate(rate, self.t_s, self.track_starts)
+        return integral
+
+
+@njit(cache=True, nogil=True)
+def _median(values: Reals) -> float:
+    """Return the upper median, and reorder the values. Compiles far faster than np.median."""
+    middle, low, high = len(values) // 2, 0, len(values) - 1
+    while low < high:
+        pivot, i, j = values[middle], low, high
+        while i <= j:
+            while values[i] < pivot:
+                i += 1
+            while values[j] > pivot:
+                j -= 1
+            if i <= j:
+                values[i], values[j] = values[j], values[i]
+                i, j = i + 1, j - 1
+        low, high = (i if j < middle else low), (j if middle < i else high)
+    return float(values[middle])
+
+
+@njit(cache=True, nogil=True)
+def _run_starts(t_ns: Ints, track_starts: Ints) -> Ints:
+    starts = np.empty(len(t_ns) + 1, np.int64)
+    scratch = np.empty(len(t_ns))
+    count = 0
+    for track in range(len(track_starts) - 1):
+        first, end = track_starts[track], track_starts[track + 1]
+        starts[count] = first
+        count += 1
+        if end - first < 2:
+            continue
+        for i in range(first + 1, end):
+            scratch[i] = t_ns[i - 1] - t_ns[i]  # Negated, for the lower median.
+        longest_ns = -_GAP_INTERVALS * _median(scratch[first + 1 : end])
+        for i in range(first + 1, end):
+            if t_ns[i] - t_ns[i - 1] > longest_ns:
+                starts[count] = i
+                count += 1
+    starts[count] = len(t_ns)
+    return starts[: count + 1].copy()
+
+
+@njit(cache=True, nogil=True)
+def _noise(x: Reals, t: Reals) -> float:
+    """Return the standard deviation of noise, from how far samples sit off their neighbours."""
+    if len(x) < 5:
+        return 0.0
+    offsets = np.empty(len(x) - 2)
+    for i in range(1, len(x) - 1):
+        share = (t[i] - t[i - 1]) / (t[i + 1] - t[i - 1])
+        offsets[i - 1] = abs(x[i] - x[i - 1] - share * (x[i + 1] - x[i - 1]))
+    return float(1.21 * _median(offsets))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _smooth(values: Reals, t_s: Reals, run_starts: Ints, slope_error: float) -> tuple[Reals, Reals]:
+    """Fit a line around each known sample, with Epanechnikov weights."""
+    levels, slopes = values.copy(), np.full(len(values), np.nan)
+    known, known_x, known_t = np.empty(len(values), np.int64), values.copy(), t_s.copy()
+    for run in range(len(run_starts) - 1):
+        count = 0
+        for i in range(run_starts[run], run_starts[run + 1]):
+            if not np.isnan(values[i]):
+                known[count], known_x[count], known_t[count] = i, values[i], t_s[i]
+                count += 1
+        if count < 2:
+            continue
+        x, t = known_x[:count], known_t[:count]
+        noise, interval_s = _noise(x, t), (t[-1] - t[0]) / (count - 1)
+        wanted_s = (2.14 * interval_s * (noise / slope_error) ** 2) ** (1 / 3)
+        half_s = min(max(wanted_s, _SHORTEST_HALF_WIDTH_S), _LONGEST_HALF_WIDTH_S)
+        first = last = 0
+        for i in range(count):
+            while t[first] <= t[i] - half_s:
+                first += 1
+            while last + 1 < count and t[last + 1] < t[i] + half_s:
+                last += 1
+            low, high = max(min(first, i - 1), 0), min(max(last, i + 1), count - 1)
+            reach_s = max(half_s, 1.05 * max(t[i] - t[low], t[high] - t[i]))
+            stride = 1 + (high - low) // (2 * _MAX_POINTS_A_SIDE)
+            curve = 1 / reach_s**2
+            w = wt = wtt = wx = wtx = 0.0
+            for j in range(low, high + 1, stride):
+                dt, dx = t[j] - t[i], x[j] - x[i]
+                weight = 1 - curve * dt * dt
+                w += weight
+                wt += weight * dt
+                wtt += weight * dt * dt
+                wx += weight * dx
+                wtx += weight * dt * dx
+            slope = (w * wtx - wt * wx) / (w * wtt - wt * wt)
+            slopes[known[i]] = slope
+            if noise > slope_error / 8:  # Fitting would only round the corners of a clean run.
+                levels[known[i]] += (wx - slope * wt) / w
+    return levels, slopes
+
+
+@njit(cache=True, nogil=True)
+def _integrate(rate: Reals, t_s: Reals, track_starts: Ints) -> Reals:
+    integral = np.full(len(rate), np.nan)
+    for track in range(len(track_starts) - 1):
+        total, previous = 0.0, -1
+        for i in range(track_starts[track], track_starts[track + 1]):
+            if not np.isnan(rate[i]):
+                if previous >= 0:
+                    total += (rate[i] + rate[previous]) / 2 * (t_s[i] - t_s[previous])
+                integral[i], previous = total, i
+    return integral

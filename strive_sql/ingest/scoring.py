@@ -1,0 +1,37 @@
+"""Score the library's events on logs that are about to be stored."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from strive_sql.ingest.blocks import PackedLog, as_batch
+from strive_udf import engine
+from strive_udf.batch import CLIPS_PER_LOG
+from strive_udf.evaluation import Evaluation
+from strive_udf.node import Node
+
+
+class EventScore(NamedTuple):
+    clip_number: int
+    event: str
+    category: str
+    track_id: str
+    strength: float
+    start_s: float
+    end_s: float
+
+
+def score(logs: Sequence[PackedLog], rules: Mapping[str, Node]) -> list[list[EventScore]]:
+    """Return, for each log, the best occurrence of each event by each class in each clip."""
+    run = Evaluation(as_batch(logs))
+    tracks = [
+        (b.category, track_id) for log in logs for b in log.blocks for track_id in b.track_ids
+    ]
+    scores: list[list[EventScore]] = [[] for _ in logs]
+    for event, rule in rules.items():
+        columns = (column.tolist() for column in engine.hits(run, rule, per_class=True))
+        for clip, track, strength, start_ns, end_ns in zip(*columns, strict=True):
+            log, number = divmod(clip, CLIPS_PER_LOG)
+            scores[log].append(
+                EventScore(number, event, *tracks[track], strength, start_ns / 1e9, end_ns / 1e9)
+            )
+    return scores

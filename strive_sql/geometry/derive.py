@@ -26,6 +26,7 @@ def derive(
     ego = Ego(timeline, classes.index("ego") if "ego" in classes else None)
 
     x_m, y_m, yaw_rad = _place_in_world(timeline, ego, given, wheeled)
+    timeline = timeline.split_at_jumps(x_m, y_m)
     world = motion.estimate(timeline, x_m, y_m, yaw_rad, wheeled)
     fields = motion.own_fields(timeline, world, given["speed_mps"], given["yaw_rate_radps"])
     forward_m, left_m = ego.seen_from(x_m, y_m, yaw_rad, world)
@@ -39,7 +40,7 @@ def derive(
         # With no ego motion, the ego's own frame stands in for the road.
         turned_rad = given["yaw_rad"] - np.nan_to_num(ego.at_samples(world.heading_rad))
         seen = motion.estimate(timeline, forward_m, left_m, turned_rad, wheeled)
-        nowhere = Placement.of(timeline, unknown, unknown, unknown)
+        nowhere = Placement.nowhere(unknown)
         off_road = lane_shift.measure(timeline, world, nowhere, wheeled)
         fields |= {
             "along_m": forward_m,

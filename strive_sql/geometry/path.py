@@ -8,6 +8,7 @@ from numba import njit
 from strive_sql.geometry.timeline import Reals
 from strive_udf.arrays import Ints
 
+TIGHTEST_BEND_PER_M = 1 / 45  # Anything tighter is a corner.
 _SPACING_M = 1.5  # Closer points would take their direction from noise.
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from strive_sql.geometry.path import Path
+from strive_sql.geometry.path import TIGHTEST_BEND_PER_M, Path
 from strive_sql.geometry.timeline import Reals
 from strive_udf.arrays import Ints
 
@@ -64,13 +64,15 @@ def steps(path: Path) -> list[Step]:
         return []
     start_m, length_m = _windows(path)
     at_m = start_m[:, None] + length_m[:, None] * _U
-    advantage, step, shift_m = _compete(
-        *_match(np.interp(at_m, path.station_m, path.sideways_m)), _GRAM, len(_BENDS)
-    )
+    sideways_m = np.interp(at_m, path.station_m, path.sideways_m)
+    advantage, step, shift_m = _compete(*_match(sideways_m), _GRAM, len(_BENDS))
+    # A corner has more changes of curvature than the road's explanation allows for.
+    bend_per_m = np.abs(np.diff(sideways_m[:, :: _POINTS // 4], 2)).max(axis=1) / (length_m / 4) ** 2
     spans_m = start_m[:, None] + length_m[:, None] * _STEP_SPANS[step]
     duration_s = np.diff(np.interp(spans_m, path.station_m, path.t_s))[:, 0]
     plausible = (
         (advantage > _LEAST_ADVANTAGE)
+        & (bend_per_m < TIGHTEST_BEND_PER_M)
         & (np.abs(shift_m) < STEEPEST_SLOPE * np.diff(spans_m)[:, 0])
         & (duration_s > _DURATION_S[0])
         & (duration_s < _DURATION_S[1])

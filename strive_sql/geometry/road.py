@@ -8,13 +8,12 @@ from numba import njit
 from strive_sql.geometry.motion import Motion, wrap
 from strive_sql.geometry.path_shape import Step, shift_at
 from strive_sql.geometry.sideways import Placement
-from strive_sql.geometry.path import Path
+from strive_sql.geometry.path import TIGHTEST_BEND_PER_M, Path
 from strive_sql.geometry.timeline import Reals, Timeline
 
 _ONWARD_M = np.arange(4.0, 301.0, 4.0)  # The road is continued this far past both ends.
 _ARC_FITS_M = (60.0, 35.0, 22.0, 12.0)  # The longest that is one arc is used.
 _ARC_MISFIT_M = 0.04
-_TIGHTEST_BEND_PER_M = 1 / 45  # Anything tighter is a corner, which is not continued.
 _LONGEST_BEND_RAD = 1.2
 
 
@@ -57,6 +56,8 @@ class Road:
             station_m,
             offset_m + np.interp(station_m, self.station_m, self.shift_m),
             np.abs(wrap(motion.heading_rad - direction_rad)),
+            np.hypot(motion.vx_mps, motion.vy_mps),
+            self.path.station_m[-1],
         )
 
 
@@ -73,7 +74,7 @@ def _continue(
         powers = np.vander(back_m[last], 3)
         (half_curvature, slope, _), misfit_m2, *_ = np.linalg.lstsq(powers, sideways_m[last])
         if misfit_m2.sum() < last.sum() * _ARC_MISFIT_M**2:
-            gentle = abs(2 * half_curvature) < _TIGHTEST_BEND_PER_M
+            gentle = abs(2 * half_curvature) < TIGHTEST_BEND_PER_M
             if gentle and np.cos(sense * slope - heading_rad) > 0.99:
                 curvature_per_m, heading_rad = 2 * half_curvature * sense, sense * slope
             break

@@ -11,7 +11,9 @@ from strive_udf.arrays import Ints, Mask
 
 _ROAD_HALF_WIDTH_M = 14.0
 _TURNED_OFF_COS = np.cos(0.7)
-_SETTLED_SHARE = 0.7  # Of a move's top sideways speed, which both of its ends must be under.
+_SETTLED_SHARE = 0.65  # Of a move's steepest angle, which both of its ends must be under.
+_TRUSTED_BEYOND_M = 60.0  # Further past the ends of the ego's path, the road is a guess.
+_LARGEST_MOVE_M = 11.0
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,19 @@ class Placement:
 
     @classmethod
     def of(
-        cls, timeline: Timeline, station_m: Reals, offset_m: Reals, angle_rad: Reals
+        cls, timeline: Timeline, station_m: Reals, offset_m: Reals, angle_rad: Reals, speed_mps: Reals, driven_m: float
     ) -> "Placement":
+        beyond_m = np.maximum(-station_m, station_m - driven_m)
         aligned = np.abs(np.cos(angle_rad)) > _TURNED_OFF_COS
-        on_road = aligned & (np.abs(offset_m) < _ROAD_HALF_WIDTH_M)
-        rate_mps = timeline.smooth(offset_m, SPEED_ERROR_MPS)[1]
-        return cls(
-            station_m, offset_m, angle_rad, on_road, _moves(rate_mps, on_road, timeline.run_starts)
-        )
+        on_road = aligned & (np.abs(offset_m) < _ROAD_HALF_WIDTH_M) & (beyond_m < _TRUSTED_BEYOND_M)
+        slope = timeline.smooth(offset_m, SPEED_ERROR_MPS)[1] / np.maximum(speed_mps, 1)
+        moves = _moves(slope, on_road, timeline.run_starts)
+        moves = moves[np.abs(np.diff(offset_m[moves])[:, 0]) < _LARGEST_MOVE_M]
+        return cls(station_m, offset_m, angle_rad, on_road, moves)
+
+    @classmethod
+    def nowhere(cls, unknown: Reals) -> "Placement":
+        return cls(unknown, unknown, unknown, unknown > 0, np.empty((0, 2), np.int64))
 
     def steps_m(self) -> Reals:
         """Return how far to its own left each sample has moved since the one before."""
@@ -49,33 +56,33 @@ class Placement:
 
 
 @njit(cache=True, nogil=True)
-def _moves(rate_mps: Reals, on_road: Mask, run_starts: Ints) -> Ints:
+def _moves(slope: Reals, on_road: Mask, run_starts: Ints) -> Ints:
     """Return the stretches of travel to one side that start and end along the road.
 
     A track that turns off, or takes a bend that the ego has not reached, never settles again.
     """
-    moves = np.empty((len(rate_mps), 2), np.int64)
+    moves = np.empty((len(slope), 2), np.int64)
     count = 0
     for run in range(len(run_starts) - 1):
         first = last = -1
-        top_mps, opening_mps, stays = 0.0, 0.0, True
+        top, opening, stays = 0.0, 0.0, True
         for i in range(run_starts[run], run_starts[run + 1] + 1):
             ended = i == run_starts[run + 1]
-            if not ended and np.isnan(rate_mps[i]):
+            if not ended and np.isnan(slope[i]):
                 continue
             if last < 0 and not ended:
-                first, opening_mps = i, abs(rate_mps[i])
-            elif last >= 0 and (ended or (rate_mps[i] > 0) != (rate_mps[last] > 0)):
+                first, opening = i, abs(slope[i])
+            elif last >= 0 and (ended or (slope[i] > 0) != (slope[last] > 0)):
                 # Only a move that the run's own ends cut off can be unsettled.
-                closing_mps = abs(rate_mps[last]) if ended else 0.0
+                closing = abs(slope[last]) if ended else 0.0
                 if (
                     stays
                     and first < last
-                    and max(opening_mps, closing_mps) <= _SETTLED_SHARE * top_mps
+                    and max(opening, closing) <= _SETTLED_SHARE * top
                 ):
                     moves[count, 0], moves[count, 1] = first, last
                     count += 1
-                first, top_mps, opening_mps, stays = last, 0.0, 0.0, on_road[last]
+                first, top, opening, stays = last, 0.0, 0.0, on_road[last]
             if not ended:
-                top_mps, stays, last = max(top_mps, abs(rate_mps[i])), stays and on_road[i], i
+                top, stays, last = max(top, abs(slope[i])), stays and on_road[i], i
     return moves[:count]

@@ -1,18 +1,22 @@
 """When each track was seen, and calculus on values sampled at those times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from strive_udf.arrays import Ints
+from strive_udf.arrays import Ints, Mask
 
 Reals = NDArray[np.float64]
 
 _GAP_INTERVALS = 3
 _SHORTEST_HALF_WIDTH_S = 0.5
-_LONGEST_HALF_WIDTH_S = 1.5
+_LONGEST_HALF_WIDTH_S = 2.0
+_NOISE_POINTS = 30
+_SHORTEST_RUN_S = 0.35  # Too short to tell motion from noise.
+_SMALLEST_JUMP_M = 0.3
+_JUMP_ACCEL_MPS2 = 30.0  # No road user can leave its neighbouring steps this fast.
 _MAX_POINTS_A_SIDE = 32  # Keeps the cost of a sample bounded at any rate.
 
 
@@ -25,6 +29,11 @@ class Timeline:
     @classmethod
     def of(cls, t_ns: Ints, track_starts: Ints) -> "Timeline":
         return cls(t_ns / 1e9, track_starts, _run_starts(t_ns, track_starts))
+
+    def split_at_jumps(self, x_m: Reals, y_m: Reals) -> "Timeline":
+        """Also end runs where a position jumps, as on relocalisation or an identity switch."""
+        jumps = np.flatnonzero(_jumps(x_m, self.t_s, self.run_starts) | _jumps(y_m, self.t_s, self.run_starts))
+        return replace(self, run_starts=np.union1d(self.run_starts, jumps)) if len(jumps) else self
 
     def rows(self, track: int) -> slice:
         return slice(self.track_starts[track], self.track_starts[track + 1])
@@ -92,15 +101,43 @@ def _run_starts(t_ns: Ints, track_starts: Ints) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _noise(x: Reals, t: Reals) -> float:
-    """Return the standard deviation of noise, from how far samples sit off their neighbours."""
-    if len(x) < 5:
-        return 0.0
-    offsets = np.empty(len(x) - 2)
-    for i in range(1, len(x) - 1):
-        share = (t[i] - t[i - 1]) / (t[i + 1] - t[i - 1])
-        offsets[i - 1] = abs(x[i] - x[i - 1] - share * (x[i + 1] - x[i - 1]))
-    return float(1.21 * _median(offsets))
+def _noise(x: Reals, t: Reals) -> Reals:
+    """Return the standard deviation of noise, from how far samples sit off their neighbours.
+
+    It is estimated piece by piece, because it grows with a track's range.
+    """
+    noise, offsets = np.zeros(len(x)), np.empty(len(x))
+    pieces = max(1, len(x) // _NOISE_POINTS)
+    for piece in range(pieces):
+        first, end, count = piece * len(x) // pieces, (piece + 1) * len(x) // pieces, 0
+        for i in range(max(first, 1), min(end, len(x) - 1)):
+            share = (t[i] - t[i - 1]) / (t[i + 1] - t[i - 1])
+            offsets[count] = abs(x[i] - x[i - 1] - share * (x[i + 1] - x[i - 1]))
+            count += not np.isnan(offsets[count])
+        if count > 2:
+            noise[first:end] = 1.21 * _median(offsets[:count])
+    return noise
+
+
+@njit(cache=True, nogil=True)
+def _jumps(values_m: Reals, t_s: Reals, run_starts: Ints) -> Mask:
+    """Mark the samples reached by a step far from the median pace of the five around it."""
+    jumped = np.zeros(len(values_m), np.bool_)
+    pace_mps = np.empty(5)
+    for run in range(len(run_starts) - 1):
+        x, t = values_m[run_starts[run] : run_starts[run + 1]], t_s[run_starts[run] : run_starts[run + 1]]
+        if len(x) < 6:
+            continue
+        noise_m = _noise(x, t)
+        for i in range(1, len(x)):
+            first = min(max(i - 2, 1), len(x) - 5)
+            for j in range(5):
+                pace_mps[j] = (x[first + j] - x[first + j - 1]) / (t[first + j] - t[first + j - 1])
+            dt_s = t[i] - t[i - 1]
+            if not np.isnan(pace_mps.sum()):
+                off_m = abs(x[i] - x[i - 1] - _median(pace_mps) * dt_s)
+                jumped[run_starts[run] + i] = off_m > max(_SMALLEST_JUMP_M, 10 * noise_m[i], _JUMP_ACCEL_MPS2 * dt_s**2)
+    return jumped
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -114,18 +151,26 @@ def _smooth(values: Reals, t_s: Reals, run_starts: Ints, slope_error: float) -> 
             if not np.isnan(values[i]):
                 known[count], known_x[count], known_t[count] = i, values[i], t_s[i]
                 count += 1
-        if count < 2:
+        if count < 2 or known_t[count - 1] - known_t[0] < _SHORTEST_RUN_S:
             continue
         x, t = known_x[:count], known_t[:count]
         noise, interval_s = _noise(x, t), (t[-1] - t[0]) / (count - 1)
-        wanted_s = (2.14 * interval_s * (noise / slope_error) ** 2) ** (1 / 3)
-        half_s = min(max(wanted_s, _SHORTEST_HALF_WIDTH_S), _LONGEST_HALF_WIDTH_S)
         first = last = 0
+        wanted_s = 0.0
         for i in range(count):
+            if i == 0 or noise[i] != noise[i - 1]:
+                wanted_s = (2.14 * interval_s * (noise[i] / slope_error) ** 2) ** (1 / 3)
+            # Near an end the window has one side, which must then reach further.
+            half_s = max(wanted_s, 2.4 * wanted_s - 1.4 * min(t[i] - t[0], t[-1] - t[i]))
+            half_s = min(max(half_s, _SHORTEST_HALF_WIDTH_S), _LONGEST_HALF_WIDTH_S)
+            while first > 0 and t[first - 1] > t[i] - half_s:
+                first -= 1
             while t[first] <= t[i] - half_s:
                 first += 1
             while last + 1 < count and t[last + 1] < t[i] + half_s:
                 last += 1
+            while t[last] >= t[i] + half_s:
+                last -= 1
             low, high = max(min(first, i - 1), 0), min(max(last, i + 1), count - 1)
             reach_s = max(half_s, 1.05 * max(t[i] - t[low], t[high] - t[i]))
             stride = 1 + (high - low) // (2 * _MAX_POINTS_A_SIDE)
@@ -140,8 +185,10 @@ def _smooth(values: Reals, t_s: Reals, run_starts: Ints, slope_error: float) -> 
                 wx += weight * dx
                 wtx += weight * dt * dx
             slope = (w * wtx - wt * wx) / (w * wtt - wt * wt)
-            slopes[known[i]] = slope
-            if noise > slope_error / 8:  # Fitting would only round the corners of a clean run.
+            # A glimpse of a noisy track says nothing of its speed. Sparse ones only look noisy.
+            unsure = noise[i] ** 2 > (6 * slope_error) ** 2 * (wtt - wt * wt / w)
+            slopes[known[i]] = np.nan if unsure and interval_s < _SHORTEST_HALF_WIDTH_S else slope
+            if noise[i] > slope_error / 8:  # Fitting would only round the corners of a clean run.
                 levels[known[i]] += (wx - slope * wt) / w
     return levels, slopes
 

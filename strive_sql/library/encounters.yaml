@@ -72,7 +72,7 @@ crossing_path:
         - level: {field: along_m, zero: 60, one: 5}
 
 near_miss:
-  description: Comes within 1.2 s of hitting the ego and within 3 m of it, without contact.
+  description: Comes within 1.2 s and 3 m of hitting the ego, or within 0.5 m at speed, without contact.
   sentence: "{} nearly collides with the ego"
   rule:
     rule:
@@ -83,7 +83,8 @@ near_miss:
                 signal: {all_of: [ttc_s < 1.2, closing_speed_mps > 1.5, abs(lateral_m) < 2.5]}
                 scale_s: 1
                 minimum_s: 0.2
-            - all_of: [gap_m < 0.5, ever: {signal: closing_speed_mps > 3, before_s: 1}]
+            - all_of: [gap_m < 0.5, while_ego: speed_mps > 3, unless: speed_mps < 0.5]
+            - all_of: [gap_m < 0.3, ever: {signal: closing_speed_mps > 3, before_s: 1}]
         - ever: {signal: gap_m < 3, after_s: 2.5}
         - unless: {ever: {signal: {event: {name: collision}}, before_s: 4, after_s: 4}}
       gate_window_s: 0
@@ -98,7 +99,6 @@ collision:
     rule:
       gates:
         - gap_m < 0.05
-        - ever: {signal: closing_speed_mps > 1, before_s: 1.5}
       gate_window_s: 0
       scores:
-        - change: {field: gap_m, window_s: 1.5, scale: 6, direction: down}
+        - change: {field: gap_m, window_s: 1.5, scale: 6, direction: down, minimum: 0.5}

@@ -1,16 +1,15 @@
 # How a track's speed changes. abs() lets a source give reversing as a negative speed.
 
 hard_braking:
-  description: Brakes at 3 m/s² or more, and loses at least 3 m/s.
+  description: Brakes at 3 m/s² or more for at least 0.8 s.
   sentence: "{} brakes hard"
   rule:
     rule:
       subject: {objects: [wheeled]}
       gates:
-        - accel_mps2 < -3
-        - ever:
-            signal: {change: {field: abs(speed_mps), window_s: 3, scale: 3, direction: down, minimum: 3}}
-            after_s: 2
+        - lasting: {signal: accel_mps2 < -3, scale_s: 1, minimum_s: 0.8}
+        # Labels and trackers make speed spike: real braking has no surge just before it.
+        - unless: {ever: {signal: accel_mps2 > 3, before_s: 2.5}}
       scores:
         - level: {field: accel_mps2, zero: 0, one: -7}
 
@@ -88,7 +87,7 @@ steady_driving:
             minimum_s: 4
 
 reversing:
-  description: Moves backwards for at least 1 s.
+  description: Moves backwards for at least 2 s.
   sentence: "{} reverses"
   rule:
     rule:
@@ -96,4 +95,4 @@ reversing:
       # Faster than this, it is more likely that the box points the wrong way.
       gates: [unless: {ever: {signal: abs(speed_mps) > 7, before_s: 2, after_s: 2}}]
       scores:
-        - lasting: {signal: slip_rad > 2.5, scale_s: 4, minimum_s: 1}
+        - lasting: {signal: slip_rad > 2.5, scale_s: 4, minimum_s: 2}

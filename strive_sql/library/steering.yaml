@@ -92,11 +92,20 @@ swerving:
     rule:
       subject: {objects: [wheeled]}
       gates:
-        - &out {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: up, minimum: 2.5}}
+        - {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: up, minimum: 2.5}}
         - ever:
             signal: {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: down, minimum: 2.5}}
             before_s: 3
             after_s: 3
+        - ever:
+            signal: {lasting: {signal: lateral_accel_mps2 > 0.9, scale_s: 1, minimum_s: 0.6}}
+            before_s: 3
+            after_s: 3
+        - ever:
+            signal: {lasting: {signal: lateral_accel_mps2 < -0.9, scale_s: 1, minimum_s: 0.6}}
+            before_s: 3
+            after_s: 3
+        - ever: {signal: {change: {field: heading_rad, window_s: 2, scale: 1, minimum: 0.07}}, before_s: 2, after_s: 2}
         - unless: {ever: {signal: {change: {field: heading_rad, window_s: 4, scale: 1, minimum: 0.785}}, after_s: 3}}
       gate_window_s: 0
       scores:
@@ -109,14 +118,25 @@ loss_of_control:
     rule:
       subject: {objects: [wheeled]}
       gates:
-        - lasting:
+        - ever:
+            signal:
+              lasting:
+                signal:
+                  any_of:
+                    - all_of: [speed_mps > 7, slip_rad > 0.18, slip_rad < 2.8]
+                    - all_of: [speed_mps > 8, abs(yaw_rate_radps) > 1]
+                scale_s: 1
+                minimum_s: 0.3
+            before_s: 1
+            after_s: 1
+        # More yaw than grip could give at this speed.
+        - ever:
             signal:
               any_of:
-                - all_of: [speed_mps > 5, slip_rad > 0.3, slip_rad < 2.8]
-                - all_of: [speed_mps > 8, abs(yaw_rate_radps) > 1]
-            scale_s: 1
-            minimum_s: 0.5
-        - ever: {signal: abs(yaw_rate_radps) > 0.4, before_s: 1, after_s: 1}
+                - all_of: [speed_mps > 7, abs(yaw_rate_radps) > 0.8]
+                - all_of: [speed_mps > 11, abs(yaw_rate_radps) > 0.4]
+            before_s: 2
+            after_s: 2
       scores:
         - level: {field: abs(yaw_rate_radps), zero: 0, one: 1.5}
-        - level: {field: speed_mps, zero: 0, one: 15}
+        - level: {field: slip_rad, zero: 0, one: 1}

@@ -106,14 +106,16 @@ def lasting(signal: Signal, t_ns: Ints, run_starts: Ints, minimum_ns: int, scale
     """Give each stretch where the signal holds its mean score times its length over the scale."""
     result = signal.copy()
     for run in range(len(run_starts) - 1):
-        i, end = run_starts[run], run_starts[run + 1]
+        start, end = run_starts[run], run_starts[run + 1]
+        i = start
         while i < end:
             first, total = i, 0.0
             while i < end and signal[i] > 0:
                 total += min(signal[i], 1.0)
                 i += 1
             if i > first:
-                length_ns = t_ns[i - 1] - t_ns[first]
+                # It reaches halfway to the samples beside it, so the rate does not bias it.
+                length_ns = (t_ns[i - 1] + t_ns[min(i, end - 1)] - t_ns[first] - t_ns[max(first - 1, start)]) / 2
                 strength = total / (i - first) * length_ns / scale_ns
                 for j in range(first, i):
                     result[j] = strength if length_ns >= minimum_ns else 0.0

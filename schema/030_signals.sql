@@ -17,19 +17,51 @@ BEGIN
 END
 $$;
 
--- The settings keep reads of signals on their index, in order, whatever the statistics say.
-CREATE OR REPLACE FUNCTION strive.match(
-    rule jsonb, k integer DEFAULT NULL, collection text DEFAULT NULL, log_ids text[] DEFAULT NULL
-) RETURNS SETOF strive.match_result
+-- Whole numbers in text, because PL/Python converts each element of an array by way of its text.
+-- The settings keep reads of signals on their index, and planned once, whatever the statistics say.
+CREATE OR REPLACE FUNCTION strive.match_columns(
+    rule jsonb,
+    k integer,
+    collection text,
+    only_log_ids text[],
+    OUT collections text[],
+    OUT log_ids text[],
+    OUT track_ids text[],
+    OUT clip_ids text,
+    OUT scores_e7 text,
+    OUT starts_ns text,
+    OUT ends_ns text
+)
 LANGUAGE plpython3u STABLE
 SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off
 SET enable_bitmapscan = off
+SET plan_cache_mode = force_generic_plan
 SET jit = off
 AS $python$
     from strive_udf import matching
-    return matching.match(rule, k, collection, log_ids)
+    return matching.match(rule, k, collection, only_log_ids)
 $python$;
+
+COMMENT ON FUNCTION strive.match_columns(jsonb, integer, text, text[]) IS
+    'The result of strive.match, as columns.';
+
+CREATE OR REPLACE FUNCTION strive.match(
+    rule jsonb, k integer DEFAULT NULL, collection text DEFAULT NULL, log_ids text[] DEFAULT NULL
+) RETURNS SETOF strive.match_result
+LANGUAGE sql STABLE
+SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT
+        unnest(m.collections),
+        unnest(m.log_ids),
+        unnest(m.clip_ids::bigint[]),
+        unnest(m.track_ids),
+        unnest(m.scores_e7::integer[])::float8 / 1e7,
+        unnest(m.starts_ns::bigint[])::float8 / 1e9,
+        unnest(m.ends_ns::bigint[])::float8 / 1e9
+    FROM strive.match_columns($1, $2, $3, $4) m
+$$;
 
 COMMENT ON FUNCTION strive.match(jsonb, integer, text, text[]) IS
     'The clips in which a rule scores above 0, best first, each with its track and time window.';

@@ -71,27 +71,35 @@ COMMENT ON TABLE strive.log_metadata IS 'Metadata as supplied, also for logs not
 _SIGNALS = """
 CREATE TABLE strive.blocks (
     log_key bigint NOT NULL REFERENCES strive.logs ON DELETE CASCADE,
-    block smallint NOT NULL,
+    block_key bigint PRIMARY KEY,
     sample_count integer NOT NULL,
     category text COLLATE "C" NOT NULL,
     track_ids bytea STORAGE EXTERNAL NOT NULL,
     layout bytea STORAGE EXTERNAL NOT NULL,
-    labels text[] NOT NULL,
-    PRIMARY KEY (log_key, block)
+    labels text[] NOT NULL
 ) WITH (toast_tuple_target = 8160);
+CREATE INDEX ON strive.blocks (log_key, block_key, category);
 COMMENT ON TABLE strive.blocks IS 'The tracks of one class in one log. See strive.samples.';
 
 CREATE TABLE strive.signals (
-    log_key bigint NOT NULL REFERENCES strive.logs ON DELETE CASCADE,
-    block smallint NOT NULL,
+    block_key bigint NOT NULL REFERENCES strive.blocks ON DELETE CASCADE,
     encoding smallint NOT NULL,
     field text COLLATE "C" NOT NULL,
-    category text COLLATE "C" NOT NULL,
     data bytea STORAGE EXTERNAL NOT NULL,
-    PRIMARY KEY (log_key, field, category, block)
-) WITH (toast_tuple_target = 8160);
+    PRIMARY KEY (block_key, field)
+) PARTITION BY LIST (field);
 COMMENT ON TABLE strive.signals IS 'One packed field of one block. See strive.samples.';
 """
+
+# A partition for each built-in field, so that a rule reads only the pages of its own fields.
+_PARTITIONS = "".join(
+    f"CREATE TABLE strive.signals_{name} PARTITION OF strive.signals {bound} "
+    "WITH (toast_tuple_target = 8160);"
+    for name, bound in [
+        *((name, f"FOR VALUES IN ('{name}')") for name in _FIELDS),
+        ("other", "DEFAULT"),
+    ]
+)
 
 _SAMPLES = f"""
 CREATE VIEW strive.samples WITH (security_invoker) AS
@@ -112,7 +120,7 @@ JOIN strive.blocks b USING (log_key)
 CROSS JOIN LATERAL (
     SELECT array_agg(field) AS fields, array_agg(encoding) AS encodings, array_agg(data) AS data
     FROM strive.signals
-    WHERE log_key = b.log_key AND block = b.block
+    WHERE block_key = b.block_key
 ) c
 CROSS JOIN LATERAL strive.unpack_block(
     b.sample_count, b.layout, b.track_ids, b.labels, c.fields, c.encodings, c.data
@@ -202,5 +210,5 @@ COMMENT ON TABLE strive.event_scores IS
 
 
 def upgrade() -> None:
-    for statements in _LOGS, _SIGNALS, _SAMPLES, _CLIPS, _LIBRARY:
+    for statements in _LOGS, _SIGNALS, _PARTITIONS, _SAMPLES, _CLIPS, _LIBRARY:
         op.get_bind().exec_driver_sql(statements)

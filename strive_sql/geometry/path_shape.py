@@ -67,7 +67,9 @@ def steps(path: Path) -> list[Step]:
     sideways_m = np.interp(at_m, path.station_m, path.sideways_m)
     advantage, step, shift_m = _compete(*_match(sideways_m), _GRAM, len(_BENDS))
     # A corner has more changes of curvature than the road's explanation allows for.
-    bend_per_m = np.abs(np.diff(sideways_m[:, :: _POINTS // 4], 2)).max(axis=1) / (length_m / 4) ** 2
+    bend_per_m = (
+        np.abs(np.diff(sideways_m[:, :: _POINTS // 4], 2)).max(axis=1) / (length_m / 4) ** 2
+    )
     spans_m = start_m[:, None] + length_m[:, None] * _STEP_SPANS[step]
     duration_s = np.diff(np.interp(spans_m, path.station_m, path.t_s))[:, 0]
     plausible = (

@@ -28,7 +28,13 @@ class Placement:
 
     @classmethod
     def of(
-        cls, timeline: Timeline, station_m: Reals, offset_m: Reals, angle_rad: Reals, speed_mps: Reals, driven_m: float
+        cls,
+        timeline: Timeline,
+        station_m: Reals,
+        offset_m: Reals,
+        angle_rad: Reals,
+        speed_mps: Reals,
+        driven_m: float,
     ) -> "Placement":
         beyond_m = np.maximum(-station_m, station_m - driven_m)
         aligned = np.abs(np.cos(angle_rad)) > _TURNED_OFF_COS
@@ -75,11 +81,7 @@ def _moves(slope: Reals, on_road: Mask, run_starts: Ints) -> Ints:
             elif last >= 0 and (ended or (slope[i] > 0) != (slope[last] > 0)):
                 # Only a move that the run's own ends cut off can be unsettled.
                 closing = abs(slope[last]) if ended else 0.0
-                if (
-                    stays
-                    and first < last
-                    and max(opening, closing) <= _SETTLED_SHARE * top
-                ):
+                if stays and first < last and max(opening, closing) <= _SETTLED_SHARE * top:
                     moves[count, 0], moves[count, 1] = first, last
                     count += 1
                 first, top, opening, stays = last, 0.0, 0.0, on_road[last]

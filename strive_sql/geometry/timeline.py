@@ -32,7 +32,9 @@ class Timeline:
 
     def split_at_jumps(self, x_m: Reals, y_m: Reals) -> "Timeline":
         """Also end runs where a position jumps, as on relocalisation or an identity switch."""
-        jumps = np.flatnonzero(_jumps(x_m, self.t_s, self.run_starts) | _jumps(y_m, self.t_s, self.run_starts))
+        jumps = np.flatnonzero(
+            _jumps(x_m, self.t_s, self.run_starts) | _jumps(y_m, self.t_s, self.run_starts)
+        )
         return replace(self, run_starts=np.union1d(self.run_starts, jumps)) if len(jumps) else self
 
     def rows(self, track: int) -> slice:
@@ -125,7 +127,10 @@ def _jumps(values_m: Reals, t_s: Reals, run_starts: Ints) -> Mask:
     jumped = np.zeros(len(values_m), np.bool_)
     pace_mps = np.empty(5)
     for run in range(len(run_starts) - 1):
-        x, t = values_m[run_starts[run] : run_starts[run + 1]], t_s[run_starts[run] : run_starts[run + 1]]
+        x, t = (
+            values_m[run_starts[run] : run_starts[run + 1]],
+            t_s[run_starts[run] : run_starts[run + 1]],
+        )
         if len(x) < 6:
             continue
         noise_m = _noise(x, t)
@@ -136,7 +141,9 @@ def _jumps(values_m: Reals, t_s: Reals, run_starts: Ints) -> Mask:
             dt_s = t[i] - t[i - 1]
             if not np.isnan(pace_mps.sum()):
                 off_m = abs(x[i] - x[i - 1] - _median(pace_mps) * dt_s)
-                jumped[run_starts[run] + i] = off_m > max(_SMALLEST_JUMP_M, 10 * noise_m[i], _JUMP_ACCEL_MPS2 * dt_s**2)
+                jumped[run_starts[run] + i] = off_m > max(
+                    _SMALLEST_JUMP_M, 10 * noise_m[i], _JUMP_ACCEL_MPS2 * dt_s**2
+                )
     return jumped
 
 

@@ -133,7 +133,7 @@ SELECT log_id FROM strive.logs WHERE collection = %(collection)s
 ORDER BY 1;
 
 -- name: analyze
-ANALYZE strive.collections, strive.logs, strive.blocks (log_key, category),
-    strive.signals (log_key, field, category), strive.clips (clip_id, log_key, caption, terms),
+ANALYZE strive.collections, strive.logs, strive.blocks (log_key, block_key, category),
+    strive.clips (clip_id, log_key, caption, terms),
     strive.text_embeddings (clip_id, log_key, generated), strive.event_scores, strive.terms,
     strive.classes;

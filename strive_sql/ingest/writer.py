@@ -15,7 +15,7 @@ from strive_sql.ingest.blocks import PackedLog
 from strive_sql.ingest.report import Outcome
 from strive_sql.ingest.scoring import EventScore
 from strive_sql.ingest.summaries import summarise
-from strive_udf.batch import CLIPS_PER_LOG
+from strive_udf.batch import BLOCKS_PER_LOG, CLIPS_PER_LOG
 
 _QUERIES = dict(
     re.findall(
@@ -152,10 +152,10 @@ class Writer:
             yield
 
     def _write_signals(self, key: int, packed: PackedLog) -> None:
-        blocks = list(enumerate(packed.blocks))
+        blocks = list(enumerate(packed.blocks, key * BLOCKS_PER_LOG))
         self._copy(
             "blocks",
-            "log_key int8, block int2, sample_count int4, category text, track_ids bytea, "
+            "log_key int8, block_key int8, sample_count int4, category text, track_ids bytea, "
             "layout bytea, labels text[]",
             (
                 (
@@ -170,15 +170,14 @@ class Writer:
                 for i, b in blocks
             ),
         )
-        # By field, so that the rows which a rule reads together share pages.
-        rows = sorted(
-            (field, i, key, b.category, int(encoding), data)
+        rows = (
+            (field, i, int(encoding), data)
             for i, b in blocks
             for field, (encoding, data) in b.columns.items()
         )
         self._copy(
             "signals",
-            "field text, block int2, log_key int8, category text, encoding int2, data bytea",
+            "field text, block_key int8, encoding int2, data bytea",
             rows,
         )
 

@@ -11,6 +11,7 @@ from strive_udf.arrays import Floats, Ints
 
 # A clip's id is its log's key times this, plus its number within the log.
 CLIPS_PER_LOG = 10_000
+BLOCKS_PER_LOG = 100  # Likewise for a block's key.
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class Batch:
             )
         return self._fields[name]
 
+    @cached_property
+    def run_track(self) -> Ints:
+        return self.track_of(self.run_starts[:-1])
+
     def track_of(self, samples: Ints) -> Ints:
         return np.searchsorted(self.track_starts, samples, side="right") - 1
 
@@ -84,9 +89,8 @@ class Batch:
     @cached_property
     def ego_samples(self) -> Ints:
         """Return, for each sample, the ego's nearest in time; -1 where the ego was not seen."""
-        run_track = self.track_of(self.run_starts[:-1])
-        is_ego = self.track_category[run_track] == taxonomy.CLASSES.index("ego")
+        is_ego = self.track_category[self.run_track] == taxonomy.CLASSES.index("ego")
         samples: Ints = kernels.ego_samples(
-            self.t_ns, self.run_starts, self.track_log[run_track], is_ego
+            self.t_ns, self.run_starts, self.track_log[self.run_track], is_ego
         )
         return samples

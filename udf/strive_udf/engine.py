@@ -25,18 +25,33 @@ def hits(run: Evaluation, rule: Node, per_class: bool = False) -> Hits:
     So one that straddles two clips is found whole, and once.
     """
     batch, signal = run.batch, run(rule)
-    run_log = batch.track_log[batch.track_of(batch.run_starts[:-1])]
-    at = kernels.peaks(signal, batch.run_starts, batch.clip_count[run_log] > 1)
+    several = batch.clip_count[batch.track_log[batch.run_track]] > 1
+    at = kernels.peaks(signal, batch.run_starts, several)
     track = batch.track_of(at)
     strength = np.where(signal[at] == YES, np.float32(1), signal[at])
+    log, kind = batch.track_log[track], batch.track_category[track] * per_class
+    if not several.any():  # Each log is a clip, so only its winner needs a window.
+        best = _strongest(log, kind, strength)
+        at, track, strength, log, kind = (
+            at[best],
+            track[best],
+            strength[best],
+            log[best],
+            kind[best],
+        )
     first, last = evidence.window(run, rule, at)
-    start_ns, end_ns = batch.t_ns[first], batch.t_ns[last]
     # The middle sample, because the middle time may lie in a gap that has no clip.
-    clip = batch.clip_of(batch.track_log[track], batch.t_ns[(first + last) // 2])
-    group = clip * len(taxonomy.CLASSES) + batch.track_category[track] * per_class
-    order = np.lexsort((-strength, group))
-    best = order[np.diff(group[order], prepend=-1) != 0]
-    return Hits(clip[best], track[best], strength[best], start_ns[best], end_ns[best])
+    clip = batch.clip_of(log, batch.t_ns[(first + last) // 2])
+    best = _strongest(clip, kind, strength) if several.any() else np.arange(len(at))
+    return Hits(
+        clip[best], track[best], strength[best], batch.t_ns[first[best]], batch.t_ns[last[best]]
+    )
+
+
+def _strongest(group: Ints, kind: Ints, strength: Signal) -> Ints:
+    key = group * len(taxonomy.CLASSES) + kind
+    order = np.lexsort((-strength, key))
+    return order[np.diff(key[order], prepend=-1) != 0]
 
 
 def classes_needed(rule: Node) -> frozenset[str]:

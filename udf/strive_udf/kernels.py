@@ -91,6 +91,13 @@ def ever(signal: Signal, t_ns: Ints, run_starts: Ints, before_ns: int, after_ns:
         x, t, out = signal[start:end], t_ns[start:end], result[start:end]
         count, ahead = np.uint64(end - start), np.uint64(0)
         held_ns = known_ns = never
+        holding = failing = 0
+        for i in range(count):
+            holding += x[i] > 0
+            failing += x[i] == 0
+        if holding == len(x) or failing == len(x):  # Most runs are all one or all the other.
+            out[:] = np.inf if holding else 0.0
+            continue
         for i in range(count):
             while ahead < count and t[ahead] <= t[i] + after_ns:
                 held_ns = t[ahead] if x[ahead] > 0 else held_ns
@@ -115,7 +122,9 @@ def lasting(signal: Signal, t_ns: Ints, run_starts: Ints, minimum_ns: int, scale
                 i += 1
             if i > first:
                 # It reaches halfway to the samples beside it, so the rate does not bias it.
-                length_ns = (t_ns[i - 1] + t_ns[min(i, end - 1)] - t_ns[first] - t_ns[max(first - 1, start)]) / 2
+                length_ns = (
+                    t_ns[i - 1] + t_ns[min(i, end - 1)] - t_ns[first] - t_ns[max(first - 1, start)]
+                ) / 2
                 strength = total / (i - first) * length_ns / scale_ns
                 for j in range(first, i):
                     result[j] = strength if length_ns >= minimum_ns else 0.0

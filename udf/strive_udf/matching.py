@@ -1,12 +1,11 @@
 """The bodies of the SQL functions that run a rule on the stored logs."""
 
-import heapq
 import json
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strive_udf import engine, rules, store, taxonomy
 from strive_udf.batch import CLIPS_PER_LOG
@@ -15,35 +14,36 @@ from strive_udf.node import Node
 from strive_udf.sql_errors import sql_error
 
 _MAX_RULE_CHARACTERS = 100_000
-_SCORE_DECIMALS = 7  # What single precision holds.
+_SCORE_UNITS = 10**7  # What single precision holds.
 
 
 def match(
     rule_json: str | None, k: int | None, collection: str | None, log_ids: list[str] | None
-) -> Iterator[tuple[Any, ...]]:
+) -> list[Any]:
+    """Return the result as whole columns, best first: a call for each row costs far more."""
     store.query("SELECT strive.check_arguments($1, $2)", ("text", "integer"), collection, k)
     rule = _parse(rule_json, collection)
-    rows: list[tuple[float, tuple[Any, ...]]] = []
+    parts: list[list[NDArray[Any]]] = []
     for stored, hits in _scan(rule, collection, log_ids):
         log, number = np.divmod(hits.clip, CLIPS_PER_LOG)
-        score = np.clip(
-            hits.strength.astype(np.float64).round(_SCORE_DECIMALS), 10**-_SCORE_DECIMALS, 1
-        )
-        columns = zip(
-            map(stored.collections.__getitem__, log.tolist()),
-            map(stored.log_ids.__getitem__, log.tolist()),
-            (stored.log_keys[log] * CLIPS_PER_LOG + number).tolist(),
-            map(stored.track_ids.__getitem__, hits.track.tolist()),
-            score.tolist(),
-            (hits.start_ns / 1e9).tolist(),
-            (hits.end_ns / 1e9).tolist(),
-            strict=True,
-        )
-        rows += zip(hits.strength.tolist(), columns, strict=True)
-        if k is not None and len(rows) > 2 * k:
-            rows = heapq.nlargest(k, rows, key=itemgetter(0))
-    rows.sort(key=itemgetter(0), reverse=True)
-    return map(itemgetter(1), rows[:k])
+        names = (stored.collections, log), (stored.log_ids, log), (stored.track_ids, hits.track)
+        texts = [np.array(values, object)[rows] for values, rows in names]
+        clip_id = stored.log_keys[log] * CLIPS_PER_LOG + number
+        parts.append([hits.strength, clip_id, hits.start_ns, hits.end_ns, *texts])
+        if k is not None and sum(len(part[0]) for part in parts) > 2 * k:
+            parts = [_best(parts, k)]
+    if not parts:
+        return [None] * 7
+    strength, clip_id, start_ns, end_ns, *texts = _best(parts, k)
+    score = np.clip(np.rint(strength.astype(np.float64) * _SCORE_UNITS), 1, _SCORE_UNITS)
+    numbers = map(store.array_text, (clip_id, score.astype(np.int64), start_ns, end_ns))
+    return [*(column.tolist() for column in texts), *numbers]
+
+
+def _best(parts: list[list[NDArray[Any]]], k: int | None) -> list[NDArray[Any]]:
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    order = np.argsort(-columns[0], kind="stable")[:k]
+    return [column[order] for column in columns]
 
 
 def score_event(event: str) -> Iterator[tuple[Any, ...]]:

@@ -254,7 +254,7 @@ def rule(
     if scores:
         weights = weights or (1.0,) * len(scores)
         graded = run(scores[0]) if len(scores) == 1 else combine.average(map(run, scores), weights)
-        signal = combine.both(selected, graded)
+        signal = graded if selected.min() > 0 else combine.both(selected, graded)
     if binding == "clip":
         signal = _bind_to_clip(run, signal, selected, gates, scores, weights)
     elif gates:

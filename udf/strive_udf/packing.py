@@ -1,7 +1,8 @@
 """The stored form of signals. A block is the tracks of one class in one log.
 
-A block's layout is little-endian int64: its frame count, its span count, the frames' times
-in ns from the log's start, then three numbers a span: first frame, frame count, what it opens.
+A block's layout is little-endian int64: its span count, its frame count, its frame interval,
+the frames' times in ns from the log's start, then three numbers a span: first frame, frame
+count, what it opens. Frames on an even grid have an interval, and only the first is listed.
 A span is a stretch of one track on consecutive frames. Each field is a column in sample order.
 """
 
@@ -14,6 +15,7 @@ from numba import njit
 from strive_udf.arrays import Floats, Ints
 
 _OPENS_RUN, _OPENS_TRACK = 1, 2
+_LATEST_NS = 2**50
 _DAMAGED = "Stored signals are damaged. Load the log again with --replace."
 
 
@@ -35,12 +37,17 @@ def label_code(label: str) -> float:
 
 def pack_layout(t_ns: Ints, track_starts: Ints, run_starts: Ints) -> bytes:
     frames_ns, frame = np.unique(t_ns, return_inverse=True)
+    steps_ns = np.diff(frames_ns)
+    interval_ns = steps_ns.min() if len(steps_ns) and not (steps_ns % steps_ns.min()).any() else 0
+    if interval_ns:
+        frames_ns, frame = frames_ns[:1], (t_ns - frames_ns[0]) // interval_ns
     opens = np.zeros(len(t_ns), np.int64)
     opens[run_starts[:-1]] = _OPENS_RUN
     opens[track_starts[:-1]] = _OPENS_TRACK
     firsts = np.flatnonzero((opens > 0) | (np.diff(frame, prepend=0) != 1))
     spans = np.column_stack([frame[firsts], np.diff(firsts, append=len(t_ns)), opens[firsts]])
-    return np.concatenate([[len(frames_ns), len(spans)], frames_ns, spans.ravel()]).tobytes()
+    header = [len(spans), len(frames_ns), interval_ns]
+    return np.concatenate([header, frames_ns, spans.ravel()]).tobytes()
 
 
 def pack_column(values: Floats, track_starts: Ints) -> tuple[Encoding, bytes] | None:
@@ -87,20 +94,24 @@ def _unpack_layouts(words: Ints, sample_counts: Ints) -> tuple[Ints, Ints, Ints,
     for block in range(len(sample_counts)):
         block_tracks[block] = tracks
         block_end = sample + sample_counts[block]
-        if word + 2 > len(words) or not sample < block_end <= len(t_ns):
+        if word + 3 > len(words) or not sample < block_end <= len(t_ns):
             raise ValueError(_DAMAGED)
-        frame_count, span_count = words[word], words[word + 1]
-        left = len(words) - word - 2
+        span_count, frame_count, interval_ns = words[word], words[word + 1], words[word + 2]
+        left = len(words) - word - 3
         if not (0 < frame_count <= left and 0 < span_count <= (left - frame_count) // 3):
             raise ValueError(_DAMAGED)
-        frames_ns = words[word + 2 : word + 2 + frame_count]
-        word += 2 + frame_count
-        if words[word + 2] != _OPENS_TRACK:
+        frames_ns = words[word + 3 : word + 3 + frame_count]
+        word += 3 + frame_count
+        backwards = False
+        for i in range(1, frame_count):
+            backwards |= frames_ns[i] <= frames_ns[i - 1]
+        if backwards or words[word + 2] != _OPENS_TRACK:
             raise ValueError(_DAMAGED)
         for _ in range(span_count):
             first, count, opens = words[word], words[word + 1], words[word + 2]
             word += 3
-            if first < 0 or not 0 < count <= min(frame_count - first, block_end - sample):
+            listed = interval_ns != 0 or count <= frame_count - first
+            if first < 0 or not listed or not 0 < count <= block_end - sample:
                 raise ValueError(_DAMAGED)
             if opens:
                 run_starts[runs] = sample
@@ -108,9 +119,20 @@ def _unpack_layouts(words: Ints, sample_counts: Ints) -> tuple[Ints, Ints, Ints,
             if opens == _OPENS_TRACK:
                 track_starts[tracks] = sample
                 tracks += 1
-            source, target = frames_ns[first : first + count], t_ns[sample : sample + count]
-            for i in range(len(source)):
-                target[i] = source[i]
+            target = t_ns[sample : sample + count]
+            if interval_ns:
+                opening_ns = frames_ns[0] + first * interval_ns
+                for i in range(len(target)):
+                    target[i] = opening_ns + i * interval_ns
+            else:
+                source = frames_ns[first : first + count]
+                for i in range(len(target)):
+                    target[i] = source[i]
+            # Kernels rely on this to stay inside their arrays.
+            disordered = target[0] < 0 or target[-1] > _LATEST_NS
+            disordered |= opens != _OPENS_TRACK and target[0] <= t_ns[sample - 1]
+            if disordered or not 0 <= interval_ns <= _LATEST_NS // count:
+                raise ValueError(_DAMAGED)
             sample += count
         if sample != block_end:
             raise ValueError(_DAMAGED)

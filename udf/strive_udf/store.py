@@ -11,13 +11,12 @@ import plpy
 
 from strive_udf import taxonomy
 from strive_udf.arrays import Ints
-from strive_udf.batch import Batch, Blocks, Columns
+from strive_udf.batch import BLOCKS_PER_LOG, Batch, Blocks, Columns
 from strive_udf.rules import Vocabulary
 
 # Small enough to stay in the processor's cache, and for a cancel to be noticed at once.
-_BATCH_SAMPLES = 120_000
-_BATCH_LOGS = 1000
-_BLOCKS_PER_LOG = 256
+_BATCH_SAMPLES = 400_000
+_PAGE_LOGS = 4000
 _CLASS_NUMBERS = {name: number for number, name in enumerate(taxonomy.CLASSES)}
 
 _VOCABULARY = """
@@ -29,41 +28,42 @@ _VOCABULARY = """
 _SCOPE = """
     WITH scope AS (SELECT * FROM strive.collections WHERE collection = coalesce($1, collection))
 """
+# Aggregates follow the order of a sorted subquery, so one call gives whole joined columns.
 _LOGS = f"""
     SELECT
-        string_agg(int8send(log_key) || int8send(sample_count) || int8send(clip_ns)
-            || int8send(clip_count), '' ORDER BY log_key) AS numbers,
-        array_agg(collection ORDER BY log_key) AS collections,
-        array_agg(log_id ORDER BY log_key) AS log_ids
+        string_agg(
+            int8send(log_key) || int8send(sample_count) || int8send(clip_ns) || int8send(clip_count), ''
+        ) AS numbers,
+        array_agg(collection) AS collections,
+        array_agg(log_id) AS log_ids
     FROM (
         SELECT log_key, sample_count, clip_ns, clip_count, collection, log_id
         FROM strive.logs
-        WHERE log_key > $1 AND ($2 IS NULL OR collection = $2) AND ($3 IS NULL OR log_id = ANY ($3))
+        WHERE log_key > $1 AND {{collection}} AND {{log_ids}}
         ORDER BY log_key
-        LIMIT {_BATCH_LOGS}
+        LIMIT {_PAGE_LOGS}
     ) page
 """
-# Aggregates follow the order of a sorted subquery, so one call gives whole joined columns.
-_BLOCKS = f"""
+_BLOCKS = """
     SELECT
-        string_agg(int8send(log_key * {_BLOCKS_PER_LOG} + block) || int8send(sample_count), '') AS numbers,
+        string_agg(int8send(block_key) || int8send(sample_count), '') AS numbers,
         string_agg(category, ' ') AS categories,
         string_agg(track_ids, '\\x00') AS track_ids,
         string_agg(layout, '') AS layouts
     FROM (
-        SELECT * FROM strive.blocks
-        WHERE log_key = ANY ($1::bigint[]) AND category = ANY ($2)
-        ORDER BY log_key, block
+        SELECT block_key, sample_count, category, track_ids, layout
+        FROM strive.blocks
+        WHERE {logs} AND category = ANY ($2)
+        ORDER BY log_key, block_key
     ) b
 """
-_COLUMNS = f"""
-    SELECT
-        string_agg(int8send(log_key * {_BLOCKS_PER_LOG} + block) || int8send(encoding), '') AS numbers,
-        string_agg(data, '') AS data
+_COLUMNS = """
+    SELECT string_agg(int8send(block_key * 4 + encoding), '') AS numbers, string_agg(data, '') AS data
     FROM (
-        SELECT * FROM strive.signals
-        WHERE log_key = ANY ($1::bigint[]) AND field = $3 AND category = ANY ($2)
-        ORDER BY log_key, block
+        SELECT block_key, encoding, data
+        FROM strive.signals
+        WHERE field = $1 AND block_key = ANY ($2::bigint[])
+        ORDER BY block_key
     ) s
 """
 
@@ -94,9 +94,14 @@ def batches(
     classes: Collection[str], collection: str | None, log_ids: list[str] | None
 ) -> Iterator[StoredBatch]:
     """Yield the tracks of these classes, in the order of the logs' keys."""
+    # One statement for each kind of filter, so that each keeps a plan that suits it.
+    statement = _LOGS.format(
+        collection="true" if collection is None else "collection = $2",
+        log_ids="true" if log_ids is None else "log_id = ANY ($3)",
+    )
     last_key = 0
     while True:
-        page = query(_LOGS, ("bigint", "text", "text[]"), last_key, collection, log_ids)
+        page = query(statement, ("bigint", "text", "text[]"), last_key, collection, log_ids)
         if page["numbers"] is None:
             return
         keys, sample_counts, clip_ns, clip_counts = _numbers(page["numbers"], 4)
@@ -113,25 +118,37 @@ def batches(
 def _read(
     keys: Ints, clip_ns: Ints, clip_counts: Ints, classes: list[str]
 ) -> tuple[Batch, list[str]] | None:
-    selection = (f"{{{str(keys.tolist())[1:-1]}}}", classes)
-    row = query(_BLOCKS, ("text", "text[]"), *selection)
+    if keys[-1] - keys[0] == len(keys) - 1:
+        logs, keys_text = (
+            "log_key BETWEEN ($1::bigint[])[1] AND ($1::bigint[])[2]",
+            array_text(keys[[0, -1]]),
+        )
+    else:
+        logs, keys_text = "log_key = ANY ($1::bigint[])", array_text(keys)
+    row = query(_BLOCKS.format(logs=logs), ("text", "text[]"), keys_text, classes)
     if row["numbers"] is None:
         return None
     block_keys, sample_counts = _numbers(row["numbers"], 2)
     blocks = Blocks(
-        np.searchsorted(keys, block_keys // _BLOCKS_PER_LOG),
+        np.searchsorted(keys, block_keys // BLOCKS_PER_LOG),
         np.array([_CLASS_NUMBERS[name] for name in row["categories"].split()]),
         sample_counts,
         row["layouts"],
     )
-    batch = Batch(blocks, clip_ns, clip_counts, partial(_columns, selection, block_keys))
+    batch = Batch(
+        blocks, clip_ns, clip_counts, partial(_columns, array_text(block_keys), block_keys)
+    )
     return batch, row["track_ids"].decode().split("\0")
 
 
-def _columns(selection: tuple[str, list[str]], block_keys: Ints, field: str) -> Columns:
-    row = query(_COLUMNS, ("text", "text[]", "text"), *selection, field)
-    keys, encodings = _numbers(row["numbers"] or b"", 2)
+def _columns(keys_text: str, block_keys: Ints, field: str) -> Columns:
+    row = query(_COLUMNS, ("text", "text"), field, keys_text)
+    keys, encodings = np.divmod(_numbers(row["numbers"] or b"", 1)[0], 4)
     return Columns(np.searchsorted(block_keys, keys), encodings, row["data"] or b"")
+
+
+def array_text(numbers: Ints) -> str:
+    return f"{{{str(numbers.tolist())[1:-1]}}}"
 
 
 def _numbers(data: bytes, count: int) -> Ints:

@@ -3,8 +3,9 @@
 All four get the same synthetic samples and one core, and their answers are compared. The peers
 get their best case: only the columns that the rule reads, sorted, with integer keys, and with
 each stretch between gaps numbered beforehand. They return no track and no time window.
+The rule runs on cars and trucks, as in the paper, and then on every class.
 
-    python benchmarks/rule_speed.py [--clips 10000] [--seed 101]
+    python benchmarks/rule_speed.py [--clips 10100] [--seed 101]
 """
 
 import os
@@ -27,7 +28,7 @@ from strive_udf.taxonomy import CLASSES
 
 OURS = """
     SELECT * FROM strive.match(strive.rule(
-        subject => strive.objects('car', 'truck'),
+        subject => strive.objects({classes}),
         gates => ARRAY[strive.gate('distance_m', '<', 40)],
         scores => ARRAY[strive.change('lateral_m', window_s => 4, scale => 14)]))
 """
@@ -39,8 +40,8 @@ WINDOWS = """
             min(distance_m) OVER w AS nearest_m,
             greatest(lateral_m - min(lateral_m) OVER w, max(lateral_m) OVER w - lateral_m) AS change
         FROM samples
-        WHERE category IN ('car', 'truck')
-        WINDOW w AS (PARTITION BY run ORDER BY t_ns RANGE BETWEEN 4000000000 PRECEDING AND CURRENT ROW)
+        WHERE category IN ({classes})
+        WINDOW w AS (PARTITION BY run ORDER BY t_ns RANGE 4000000000 PRECEDING)
     ) windows
     WHERE nearest_m < 40 AND change > 0
     GROUP BY clip
@@ -67,7 +68,7 @@ def sample_table(clip_count: int, seed: int) -> pl.DataFrame:
     return pl.concat(parts).with_columns(names)
 
 
-def polars_scores(path: Path, grouped: bool) -> pl.DataFrame:
+def polars_scores(path: Path, classes: tuple[str, ...], grouped: bool) -> pl.DataFrame:
     """Window each run as a group, or put the runs a minute apart on one clock."""
     clock = (
         pl.col("t_ns") if grouped else pl.col("t_ns") + pl.col("run").cast(pl.Int64) * 60 * 10**9
@@ -81,7 +82,7 @@ def polars_scores(path: Path, grouped: bool) -> pl.DataFrame:
     }
     return (
         pl.scan_parquet(path)
-        .filter(pl.col("category").is_in(["car", "truck"]))
+        .filter(pl.col("category").is_in(classes))
         .with_columns(clock=clock if grouped else clock.set_sorted())
         .with_columns(**{name: c.over("run") if grouped else c for name, c in columns.items()})
         .with_columns(
@@ -108,7 +109,7 @@ def load_rows(connection: psycopg.Connection, samples: pl.DataFrame) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=10_060)
+    parser.add_argument("--clips", type=int, default=10_100)
     parser.add_argument("--seed", type=int, default=101)
     options = parser.parse_args()
     url = traffic_database(options.clips, options.seed)
@@ -126,35 +127,41 @@ def main() -> None:
         for process in 0, server.info.backend_pid:
             os.sched_setaffinity(process, {min(os.sched_getaffinity(0))})
 
-        contenders = {
-            "strive.match": (lambda: server.execute(OURS).fetchall(), 9),
-            "Polars, by group": (lambda: polars_scores(path, True).rows(), 5),
-            "Polars, one clock": (lambda: polars_scores(path, False).rows(), 5),
-            "DuckDB": (lambda: duck.execute(WINDOWS).fetchall(), 3),
-            "PostgreSQL windows": (lambda: server.execute(WINDOWS).fetchall(), 1),
-        }
         print(f"{len(samples):,} synthetic samples in {options.clips:,} clips; {machine()}")
-        print(
-            f"Polars {pl.__version__}, DuckDB {duckdb.__version__}, PostgreSQL {server.info.server_version // 10000}"
+        print(f"Polars {pl.__version__}, DuckDB {duckdb.__version__}")
+        for classes in ("car", "truck"), tuple(name for name in CLASSES if name != "ego"):
+            share = samples["category"].is_in(classes).mean()
+            print(f"\n{len(classes)} classes, {share:.0%} of the samples")
+            compare(server, duck, path, classes)
+
+
+def compare(
+    server: psycopg.Connection,
+    duck: duckdb.DuckDBPyConnection,
+    path: Path,
+    classes: tuple[str, ...],
+) -> None:
+    ours, windows = (text.format(classes=", ".join(map(repr, classes))) for text in (OURS, WINDOWS))
+    contenders = {
+        "strive.match": (lambda: server.execute(ours).fetchall(), 9),
+        "Polars, by group": (lambda: polars_scores(path, classes, True).rows(), 5),
+        "Polars, one clock": (lambda: polars_scores(path, classes, False).rows(), 5),
+        "DuckDB": (lambda: duck.execute(windows).fetchall(), 3),
+        "PostgreSQL windows": (lambda: server.execute(windows).fetchall(), 1),
+    }
+    print(f"{'':20}{'ms':>10}{'ratio':>8}{'clips':>8}{'worst difference':>18}")
+    expected, ours_ms = None, None
+    for name, (run, repeats) in contenders.items():
+        rows = run()  # Also warms the caches.
+        scores = (
+            dict(rows) if expected else {int(row[1].rpartition("-")[2]): row[4] for row in rows}
         )
-        print(f"{'':20}{'ms':>10}{'ns/sample':>11}{'ratio':>8}{'clips':>8}{'worst difference':>18}")
-        expected, ours_ms = None, None
-        for name, (run, repeats) in contenders.items():
-            rows = run()  # Also warms the caches.
-            scores = (
-                dict(rows) if expected else {int(row[1].rpartition("-")[2]): row[4] for row in rows}
-            )
-            time_ms = median_ms(run, repeats)
-            expected, ours_ms = expected or scores, ours_ms or time_ms
-            worst = max(
-                abs(scores.get(clip, 0) - expected.get(clip, 0)) for clip in scores | expected
-            )
-            print(
-                f"{name:20}{time_ms:10.1f}{time_ms * 1e6 / len(samples):11.1f}"
-                f"{time_ms / ours_ms:8.1f}{len(scores):8}{worst:18.1e}"
-            )
-            if worst > 1e-5:
-                raise SystemExit(f"{name} disagrees with strive.match.")
+        time_ms = median_ms(run, repeats)
+        expected, ours_ms = expected or scores, ours_ms or time_ms
+        worst = max(abs(scores.get(clip, 0) - expected.get(clip, 0)) for clip in scores | expected)
+        print(f"{name:20}{time_ms:10.1f}{time_ms / ours_ms:8.1f}{len(scores):8}{worst:18.1e}")
+        if worst > 1e-5:
+            raise SystemExit(f"{name} disagrees with strive.match.")
 
 
 if __name__ == "__main__":

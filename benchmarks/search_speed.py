@@ -68,7 +68,8 @@ def main() -> None:
     with strive_sql.connect(url) as client:
         warm = client.connection
         warm.execute(
-            "CREATE OR REPLACE FUNCTION public.empty_python() RETURNS int LANGUAGE plpython3u AS 'return 1'"
+            "CREATE OR REPLACE FUNCTION public.empty_python() RETURNS int "
+            "LANGUAGE plpython3u AS 'return 1'"
         )
 
         def extra_ms(statement: str, with_text: bool) -> float:

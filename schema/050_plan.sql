@@ -26,7 +26,9 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     answer CONSTANT jsonb := strive.ask_planner(coalesce(query, ''));
-    plan strive.plan := jsonb_populate_record(NULL::strive.plan, answer -> 'plan');
+    covered CONSTANT boolean := answer #> '{plan,leftover}' = '[]';
+    rule_sql text;
+    unmatched text;
     stale record;
 BEGIN
     SELECT c.collection, c.text_model INTO stale
@@ -41,13 +43,9 @@ BEGIN
         );
     END IF;
 
-    plan.embedding := answer ->> 'embedding';
-    plan.lexemes := tsvector_to_array(to_tsvector('english', answer #>> '{plan,text}'));
-    plan.covered := answer #> '{plan,leftover}' = '[]';
-
     SELECT CASE count(*) WHEN 1 THEN min(call) ELSE 'strive.any_of(' || string_agg(call, ', ') || ')' END
-    INTO plan.rule_sql
-    FROM jsonb_to_recordset(plan.targets) AS target (event text, classes text[]),
+    INTO rule_sql
+    FROM jsonb_to_recordset(answer #> '{plan,targets}') AS target (event text, classes text[]),
         format(
             'strive.event(%L, subject => strive.objects(%s))',
             target.event,
@@ -55,8 +53,8 @@ BEGIN
         ) AS call;
 
     -- A word outside the rule counts as checked only if some clip's text has all of its lexemes.
-    IF NOT plan.covered THEN
-        SELECT string_agg(leftover.word, ' ') INTO plan.unmatched
+    IF NOT covered THEN
+        SELECT string_agg(leftover.word, ' ') INTO unmatched
         FROM jsonb_to_recordset(answer #> '{plan,leftover}') AS leftover (word text, searchable boolean)
         WHERE NOT leftover.searchable OR NOT (
             SELECT coalesce(bool_and(EXISTS (
@@ -69,7 +67,13 @@ BEGIN
             FROM unnest(to_tsvector('english', leftover.word)) AS wanted
         );
     END IF;
-    RETURN plan;
+    RETURN jsonb_populate_record(NULL::strive.plan, answer -> 'plan' || jsonb_build_object(
+        'rule_sql', rule_sql,
+        'unmatched', unmatched,
+        'covered', covered,
+        'lexemes', tsvector_to_array(to_tsvector('english', answer #>> '{plan,text}')),
+        'embedding', answer ->> 'embedding'
+    ));
 END
 $$;
 

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import typer
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -10,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from strive_sql.cli.terminal import console, counted, printable
 from strive_sql.ingest.report import IngestReport, Outcome
 
-_NAMES_SHOWN = 5
+_NAMES_SHOWN = 3
 
 
 def run(
@@ -59,7 +60,7 @@ def _summary(report: IngestReport, elapsed_s: float) -> list[str]:
     for label, names in (
         ("captions or metadata kept for logs not yet loaded", report.waiting_log_ids),
         ("categories stored as class 'other'", sorted(report.unmapped_categories)),
-        ("other files skipped", report.skipped_files),
+        ("other files skipped", [Path(path).name for path in report.skipped_files]),
     ):
         if names:
             lines.append(f"  {label}: {_some(names)}")

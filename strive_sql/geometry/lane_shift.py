@@ -18,7 +18,7 @@ def measure(timeline: Timeline, motion: Motion, placement: Placement, wheeled: M
     travel_m = np.hypot(motion.vx_mps, motion.vy_mps) * np.diff(timeline.t_s, prepend=0)
     travel_m[timeline.run_starts[:-1]] = 0
     off_road_m = np.add.reduceat(np.nan_to_num(travel_m) * ~on_road, timeline.track_starts[:-1])
-    for track in np.flatnonzero(wheeled & (off_road_m > _SHORTEST_OWN_PATH_M)):
+    for track in np.flatnonzero(wheeled & (off_road_m > _SHORTEST_OWN_PATH_M)).tolist():
         rows = timeline.rows(track)
         t_s = timeline.t_s[rows]
         path = Path.driven(t_s, motion.x_m[rows], motion.y_m[rows], motion.heading_rad[rows])

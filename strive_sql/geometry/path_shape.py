@@ -40,7 +40,8 @@ class Step:
 
 
 def ease(share: Reals) -> Reals:
-    return (1 - np.cos(np.pi * np.clip(share, 0, 1))) / 2
+    eased: Reals = (1 - np.cos(np.pi * np.clip(share, 0, 1))) / 2
+    return eased
 
 
 _U = np.linspace(0, 1, _POINTS)
@@ -114,7 +115,7 @@ def _match(sideways_m: Reals) -> tuple[Reals, Reals]:
 
 
 def _windows(path: Path) -> tuple[Reals, Reals]:
-    """Return where windows start, and their lengths. They are set in time, so they suit the speed."""
+    """Return where windows start, and their lengths. They are set in time, to suit the speed."""
     ticks_s = path.t_s[np.flatnonzero(np.diff(path.t_s // _STRIDE_S, prepend=-1))]
     reach_s = np.array(_WINDOWS_S)[:, None] / 2
     start_m = np.interp(ticks_s - reach_s, path.t_s, path.station_m).ravel()

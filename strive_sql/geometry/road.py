@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 
 from strive_sql.geometry.motion import Motion, wrap
+from strive_sql.geometry.path import TIGHTEST_BEND_PER_M, Path
 from strive_sql.geometry.path_shape import Step, shift_at
 from strive_sql.geometry.sideways import Placement
-from strive_sql.geometry.path import TIGHTEST_BEND_PER_M, Path
 from strive_sql.geometry.timeline import Reals, Timeline
 
 _ONWARD_M = np.arange(4.0, 301.0, 4.0)  # The road is continued this far past both ends.

@@ -1,6 +1,7 @@
 """When each track was seen, and calculus on values sampled at those times."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -40,7 +41,7 @@ class Timeline:
     def rows(self, track: int) -> slice:
         return slice(self.track_starts[track], self.track_starts[track + 1])
 
-    def spread(self, per_track: NDArray[np.generic]) -> NDArray[np.generic]:
+    def spread(self, per_track: NDArray[Any]) -> NDArray[Any]:
         return np.repeat(per_track, self.track_starts[1:] - self.track_starts[:-1])
 
     def prefer(self, given: Reals, derived: Reals) -> Reals:

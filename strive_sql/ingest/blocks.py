@@ -55,7 +55,7 @@ def content_hash(log: Log) -> bytes:
         described.encode() + starts.tobytes() + log.timestamp_ns[rows].tobytes()
     )
     for _, values in sorted(log.fields.items()):
-        digest.update(np.nan_to_num(values[rows] + 0.0, nan=np.inf))  # One zero, and one NaN.
+        digest.update(np.nan_to_num(values[rows] + 0.0, nan=np.inf).data)  # One zero, and one NaN.
     return digest.digest()
 
 

@@ -31,7 +31,7 @@ def score(logs: Sequence[PackedLog], rules: Mapping[str, Node]) -> list[list[Eve
         columns = (column.tolist() for column in engine.hits(run, rule, per_class=True))
         for clip, track, strength, start_ns, end_ns in zip(*columns, strict=True):
             log, number = divmod(clip, CLIPS_PER_LOG)
-            scores[log].append(
-                EventScore(number, event, *tracks[track], strength, start_ns / 1e9, end_ns / 1e9)
-            )
+            category, track_id = tracks[track]
+            window_s = start_ns / 1e9, end_ns / 1e9
+            scores[log].append(EventScore(number, event, category, track_id, strength, *window_s))
     return scores

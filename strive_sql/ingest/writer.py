@@ -140,8 +140,8 @@ class Writer:
     def _replacing(self, item: Log | LogCaptions | LogMetadata, what: str) -> Outcome:
         if not self._replace:
             raise ConflictError(
-                f"{item.source}: log {item.log_id!r} has {what} in collection {self._collection!r}. "
-                "Pass --replace to overwrite, or --collection to keep both."
+                f"{item.source}: log {item.log_id!r} has {what} in collection "
+                f"{self._collection!r}. Pass --replace to overwrite, or --collection to keep both."
             )
         return "replaced"
 

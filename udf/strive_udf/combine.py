@@ -38,8 +38,8 @@ def average(terms: Iterable[Signal], weights: Sequence[float]) -> Signal:
 
     An unknown term gives no evidence, and the mean is unknown only if every term is.
     """
-    capped: Signal | np.float32 = NO
-    uncapped: Signal | np.float32 = NO
+    capped: Floats | np.float32 = NO
+    uncapped: Floats | np.float32 = NO
     saturated: Mask | np.bool_ = np.True_
     unknown: Mask | np.bool_ = np.True_
     for term, weight in zip(terms, weights, strict=True):
@@ -76,4 +76,5 @@ def rescale(batch: Batch, signal: Signal, targets: Signal) -> Signal:
     finite = np.where(signal == YES, np.float32(1), signal)
     peaks = segment_peaks(batch, finite)
     shape = finite / spread(batch, np.where(peaks > 0, peaks, np.float32(1)))
-    return shape * spread(batch, np.where(targets == YES, np.float32(1), np.fmax(targets, NO)))
+    heights = np.where(targets == YES, np.float32(1), np.fmax(targets, NO))
+    return np.multiply(shape, spread(batch, heights), dtype=np.float32)

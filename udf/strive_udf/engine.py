@@ -51,7 +51,7 @@ def hits(run: Evaluation, rule: Node, per_class: bool = False) -> Hits:
 def _strongest(group: Ints, kind: Ints, strength: Signal) -> Ints:
     key = group * len(taxonomy.CLASSES) + kind
     order = np.lexsort((-strength, key))
-    return order[np.diff(key[order], prepend=-1) != 0]
+    return np.compress(np.diff(key[order], prepend=-1) != 0, order)
 
 
 def classes_needed(rule: Node) -> frozenset[str]:

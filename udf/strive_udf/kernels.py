@@ -166,7 +166,7 @@ def peaks(signal: Signal, run_starts: Ints, several: Mask) -> Ints:
                     count += 1
                     peak, valley = np.float32(0), x[i]
                 elif x[i] > peak and x[i] > 2 * valley:
-                    peak, best = x[i], i
+                    peak, best = x[i], np.uint64(i)
                 elif x[i] < valley:
                     valley = x[i]
         else:

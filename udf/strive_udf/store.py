@@ -32,7 +32,9 @@ _SCOPE = """
 _LOGS = f"""
     SELECT
         string_agg(
-            int8send(log_key) || int8send(sample_count) || int8send(clip_ns) || int8send(clip_count), ''
+            int8send(log_key) || int8send(sample_count)
+                || int8send(clip_ns) || int8send(clip_count),
+            ''
         ) AS numbers,
         array_agg(collection) AS collections,
         array_agg(log_id) AS log_ids
@@ -58,7 +60,9 @@ _BLOCKS = """
     ) b
 """
 _COLUMNS = """
-    SELECT string_agg(int8send(block_key * 4 + encoding), '') AS numbers, string_agg(data, '') AS data
+    SELECT
+        string_agg(int8send(block_key * 4 + encoding), '') AS numbers,
+        string_agg(data, '') AS data
     FROM (
         SELECT block_key, encoding, data
         FROM strive.signals
@@ -143,7 +147,7 @@ def _read(
 
 def _columns(keys_text: str, block_keys: Ints, field: str) -> Columns:
     row = query(_COLUMNS, ("text", "text"), field, keys_text)
-    keys, encodings = np.divmod(_numbers(row["numbers"] or b"", 1)[0], 4)
+    keys, encodings = np.divmod(_numbers(row["numbers"] or b"", 1).ravel(), 4)
     return Columns(np.searchsorted(block_keys, keys), encodings, row["data"] or b"")
 
 

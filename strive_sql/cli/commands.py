@@ -35,8 +35,15 @@ def main() -> None:
     try:
         app()
     except StriveError as error:
-        print(f"error: {error}", file=sys.stderr)
+        _tell(f"error: {error}")
         sys.exit(1)
+
+
+def _tell(message: str) -> None:
+    """Print a message that may quote the user's data, on standard error."""
+    from strive_sql.cli.terminal import printable
+
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
 @app.command()
@@ -116,9 +123,7 @@ def sql(
 ) -> None:
     """Run SQL as the owner, and print the rows."""
     with strive_sql.connect(db) as client, client.explained_errors():
-        client.connection.add_notice_handler(
-            lambda notice: print(notice.message_primary, file=sys.stderr)
-        )
+        client.connection.add_notice_handler(lambda notice: _tell(notice.message_primary or ""))
         cursor = client.connection.execute(statement)
         while cursor.nextset():
             pass

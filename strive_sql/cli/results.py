@@ -6,6 +6,7 @@ from numbers import Number
 from typing import Any
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -68,17 +69,14 @@ def show_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
         [printable(name) for name in names],
         *([_cell(value) for value in row] for row in rows),
     ]
-    widths = [
-        max(len(part) for cell in column for part in cell.split("\n"))
-        for column in zip(*lines, strict=True)
-    ]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [any(isinstance(row[i], Number) for row in rows) for i in range(len(names))]
     lines.insert(1, ["─" * width for width in widths])
     for line in lines:
         cells = zip(line, widths, numeric, strict=True)
         print(
             "  ".join(
-                cell.rjust(w) if right else cell.ljust(w) for cell, w, right in cells
+                cell.rjust(w) if right else set_cell_size(cell, w) for cell, w, right in cells
             ).rstrip()
         )
     print(f"({counted(len(rows), 'row')})")

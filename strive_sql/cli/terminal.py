@@ -3,9 +3,7 @@
 from rich.console import Console
 
 _UNWRAPPED_WIDTH = 100_000
-_CONTROLS = {
-    code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code not in b"\t\n"
-}
+_CONTROLS = {code: repr(chr(code))[1:-1] for code in (*range(32), *range(127, 160))}
 
 
 def console(stderr: bool = False) -> Console:
@@ -16,6 +14,7 @@ def console(stderr: bool = False) -> Console:
 
 
 def printable(value: object) -> str:
+    """Return the value on one line, with its control characters escaped."""
     return str(value).translate(_CONTROLS)
 
 

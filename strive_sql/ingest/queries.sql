@@ -60,19 +60,34 @@ WITH given AS (
     FROM unnest(%(clip_ids)s::bigint[], %(starts_s)s::float8[], %(ends_s)s::float8[], %(summaries)s::text[])
         WITH ORDINALITY AS given (clip_id, start_s, end_s, summary, position_)
 ),
+timeline AS MATERIALIZED (
+    SELECT
+        array_agg(clip_id ORDER BY clip_id) AS clip_ids,
+        array_agg((start_s + end_s) / 2 ORDER BY clip_id) AS middles_s,
+        max(end_s) AS end_s
+    FROM given
+),
+-- By bisection: pairing every caption with every clip takes minutes on the longest logs.
+nearby AS MATERIALIZED (
+    SELECT c.ordinal, c.caption, span.*, t.clip_ids[i] AS clip_id, t.middles_s[i] AS middle_s
+    FROM strive.captions c
+    CROSS JOIN timeline t
+    CROSS JOIN LATERAL (
+        SELECT coalesce(c.start_s, 0) AS start_s, coalesce(c.end_s, t.end_s) AS end_s
+    ) span
+    CROSS JOIN generate_series(
+        greatest(width_bucket(span.start_s, t.middles_s), 1),
+        least(width_bucket(span.end_s, t.middles_s) + 1, cardinality(t.middles_s))
+    ) AS i
+    WHERE c.collection = %(collection)s AND c.log_id = %(log_id)s
+),
 placed AS (
     SELECT
-        g.clip_id, c.ordinal, c.caption,
-        (g.start_s + g.end_s) / 2 BETWEEN span.start_s AND span.end_s OR 1 = row_number() OVER (
-            PARTITION BY c.ordinal
-            ORDER BY abs(g.start_s + g.end_s - span.start_s - span.end_s), g.clip_id
+        clip_id, ordinal, caption,
+        middle_s BETWEEN start_s AND end_s OR 1 = row_number() OVER (
+            PARTITION BY ordinal ORDER BY abs(2 * middle_s - (start_s + end_s)), clip_id
         ) AS belongs
-    FROM strive.captions c
-    CROSS JOIN LATERAL (
-        SELECT coalesce(c.start_s, 0) AS start_s, coalesce(c.end_s, (SELECT max(end_s) FROM given)) AS end_s
-    ) span
-    CROSS JOIN given g
-    WHERE c.collection = %(collection)s AND c.log_id = %(log_id)s
+    FROM nearby
 ),
 texts AS MATERIALIZED (
     SELECT g.*, p.caption, to_tsvector('english', coalesce(p.caption, g.summary)) AS terms

@@ -37,12 +37,18 @@ class Writer:
         self._connection = connection
         self._collection = collection
         self._replace = replace
+        self._opened = False
+
+    def _open(self) -> None:
+        """Create the collection. This waits for the first write, so a failed run leaves none."""
         [(stored_model, worker_model)] = self.run("open_collection")
         if stored_model != worker_model:
             raise StriveError(
-                f"Collection {collection!r} was embedded with {stored_model}, but the worker runs "
-                f"{worker_model}. Restart the worker with the first, or use another collection."
+                f"Collection {self._collection!r} was embedded with {stored_model}, "
+                f"but the worker runs {worker_model}. "
+                "Restart the worker with the first, or use another collection."
             )
+        self._opened = True
 
     def run(self, query: str, **arguments: Any) -> psycopg.Cursor[tuple[Any, ...]]:
         return self._connection.execute(
@@ -147,6 +153,8 @@ class Writer:
 
     @contextmanager
     def _locked(self, log_id: str) -> Iterator[None]:
+        if not self._opened:
+            self._open()
         with self._connection.transaction():
             self.run("lock_log", log_id=log_id)
             yield

@@ -160,7 +160,8 @@ def test_the_client_imports_nothing_slow():
         [sys.executable, "-S", "-c", f"import os; {program}"], text=True, cwd=folder
     )
 
-    assert set(output.split()) <= {"strive_udf", "strive_udf.worker_client", "_socket", "time"}
+    own = {"strive_udf", "strive_udf.sql_errors", "strive_udf.worker_client"}
+    assert set(output.split()) <= own | {"_socket", "time"}
 
 
 def test_a_model_in_a_folder_is_named_by_its_weights(tmp_path, monkeypatch):

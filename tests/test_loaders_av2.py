@@ -10,6 +10,7 @@ from strive_loaders.discovery import discover
 
 SENSOR_LOGS = Path(__file__).parents[2] / "shared" / "data" / "av2" / "sensor"
 T_NS = 315971916960141001
+EMPTY_MAP = '{"lane_segments": {}, "pedestrian_crossings": {}, "drivable_areas": {}}'
 ORIGIN = {"qw": 1.0, "qx": 0.0, "qy": 0.0, "qz": 0.0, "tx_m": 0.0, "ty_m": 0.0, "tz_m": 0.0}
 
 
@@ -38,11 +39,11 @@ def read(path):
 
 
 def test_boxes_move_to_the_city_frame_and_the_ego_is_added(tmp_path):
-    facing_north = pose(**turn("z", 90), tx_m=100.0, ty_m=200.0)
+    facing_north = pose(**turn("z", 90), tx_m=100.0, ty_m=200.0, tz_m=50.0)
     poses = [pose(timestamp_ns=T_NS + 5), facing_north]
-    write(tmp_path, poses, [box(**turn("z", 30), tx_m=10.0, ty_m=3.0)])
+    write(tmp_path, poses, [box(**turn("z", 30), tx_m=10.0, ty_m=3.0, tz_m=1.5, height_m=3.0)])
     (tmp_path / "map").mkdir()
-    (tmp_path / "map/log_map_archive_x____PIT_city_1.json").write_text("{}")
+    (tmp_path / "map/log_map_archive_x____PIT_city_1.json").write_text(EMPTY_MAP)
 
     log = read(tmp_path)
 
@@ -52,11 +53,13 @@ def test_boxes_move_to_the_city_frame_and_the_ego_is_added(tmp_path):
     assert {name: values.tolist() for name, values in log.fields.items()} == {
         "x_m": approx([97, 100]),
         "y_m": approx([210, 200]),
+        "z_m": approx([51.5, 50]),
         "yaw_rad": approx(np.radians([120, 90]).tolist()),
         "forward_m": [10, 0],
         "left_m": [3, 0],
         "length_m": [12, 4.877],
         "width_m": [2.5, 2],
+        "height_m": [3, 1.473],
         "box_offset_m": approx([math.nan, 1.422], nan_ok=True),
     }
 

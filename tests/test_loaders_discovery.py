@@ -107,7 +107,9 @@ def test_a_format_overrides_a_named_file_and_filters_a_folder(tmp_path):
 
 
 def test_an_unknown_format_lists_the_valid_ones(tmp_path):
-    with pytest.raises(StriveError, match="av2-sensor, tracks, captions, metadata"):
+    with pytest.raises(
+        StriveError, match="av2-sensor, av2-forecasting, tracks, captions, metadata"
+    ):
         discover([tmp_path], "rosbag")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from strive_loaders import _labels, _numbers, _times
+from strive_loaders import _av2_map, _labels, _numbers, _times
 from strive_loaders._assembly import Samples, assemble, is_ego_category
 from strive_loaders._labels import MAX_ID_CHARACTERS, Labels
 from strive_loaders._messages import damaged, malformed
@@ -20,14 +20,16 @@ from strive_loaders.source import Candidate, Format, Item
 
 EGO_LENGTH_M = 4.877
 EGO_WIDTH_M = 2.0
+EGO_HEIGHT_M = 1.473
 EGO_BOX_OFFSET_M = 1.422  # The pose is the rear axle's, and the box's centre is ahead of it.
 
 _ANNOTATIONS = ("annotations_with_ego.feather", "annotations.feather")
 _POSES = "city_SE3_egovehicle.feather"
+_SUBFOLDERS = ("map", "sensors", "calibration")
 _QUATERNION = ("qw", "qx", "qy", "qz")
 _TRANSLATION = ("tx_m", "ty_m", "tz_m")
 _POSE_COLUMNS = ("timestamp_ns", *_QUATERNION, *_TRANSLATION)
-_BOX_COLUMNS = (*_POSE_COLUMNS, "track_uuid", "category", "length_m", "width_m")
+_BOX_COLUMNS = (*_POSE_COLUMNS, "track_uuid", "category", "length_m", "width_m", "height_m")
 _CITY = re.compile(r"____([A-Z]{3})_city_")
 
 Floats = NDArray[np.float64]
@@ -44,6 +46,10 @@ class _Poses:
 
 def _resembles(candidate: Candidate) -> bool:
     return candidate.path.name in (*_ANNOTATIONS, _POSES)
+
+
+def _owns(path: Path) -> bool:
+    return path.name in _SUBFOLDERS and (path.parent / _POSES).is_file()
 
 
 def _locate(candidate: Candidate) -> Path:
@@ -85,18 +91,22 @@ def _read(folder: Path) -> Iterator[Item]:
         fields={
             "x_m": position_m[0],
             "y_m": position_m[1],
+            "z_m": position_m[2],
             "forward_m": ego_from_box.translation_m[0],
             "left_m": ego_from_box.translation_m[1],
             "yaw_rad": np.arctan2(heading[1], heading[0]),
             "length_m": _numbers.floats(table, "length_m"),
             "width_m": _numbers.floats(table, "width_m"),
+            "height_m": _numbers.floats(table, "height_m"),
             "box_offset_m": np.where(is_ego, EGO_BOX_OFFSET_M, np.nan),
         },
         attributes={},
     )
+    archives = list((folder / "map").glob(_av2_map.ARCHIVES))
     for item in assemble(samples):
         if isinstance(item, Log):
-            item = replace(item, source=str(folder), metadata=_metadata(folder))
+            road_map = _av2_map.read(archives)
+            item = replace(item, source=str(folder), metadata=_metadata(archives), map=road_map)
         yield item
 
 
@@ -106,6 +116,8 @@ def _read_table(path: Path, columns: tuple[str, ...]) -> Table:
             frame = pl.read_ipc(file)
         except PARSER_ERRORS as error:
             raise damaged(path, "Feather", error) from error
+    if "height_m" not in frame.columns:  # Only exports need it.
+        frame = frame.with_columns(height_m=pl.lit(None, pl.Float64))
     for name in columns:
         if name not in frame.columns:
             raise malformed(path, f"there is no {name} column. Use the data set's own file.")
@@ -129,6 +141,7 @@ def _with_ego(table: Table) -> Table:
         category=pl.lit(spellings[0] if spellings else EGO),
         length_m=pl.lit(EGO_LENGTH_M),
         width_m=pl.lit(EGO_WIDTH_M),
+        height_m=pl.lit(EGO_HEIGHT_M),
     )
     others = boxes.filter(~boxes["category"].is_in(spellings).fill_null(False))
     frame = pl.concat([others, ego], how="vertical_relaxed")
@@ -176,11 +189,13 @@ def _cross(a: Floats, b: Floats) -> Floats:
     return np.stack([a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))])
 
 
-def _metadata(folder: Path) -> dict[str, str]:
-    for path in sorted(folder.glob("map/log_map_archive_*.json")):
+def _metadata(archives: list[Path]) -> dict[str, str]:
+    for path in archives:
         if match := _CITY.search(path.name):
             return {"city": match[1]}
     return {}
 
 
-FORMAT = Format("av2-sensor", holds_logs=True, resembles=_resembles, locate=_locate, read=_read)
+FORMAT = Format(
+    "av2-sensor", holds_logs=True, resembles=_resembles, locate=_locate, read=_read, owns=_owns
+)

@@ -12,8 +12,8 @@ from strive_loaders.source import Candidate, Format, Source
 __all__ = ["Discovery", "Source", "discover"]
 
 _WHAT_LOADS = (
-    "Give an Argoverse 2 sensor log, or a .csv, .parquet or .jsonl table of tracks (track_id, "
-    "category, timestamp_s), captions (log_id, caption) or metadata (log_id)."
+    "Give an Argoverse 2 log or scenario, or a .csv, .parquet or .jsonl table of tracks "
+    "(track_id, category, timestamp_s), captions (log_id, caption) or metadata (log_id)."
 )
 
 
@@ -76,7 +76,7 @@ class _Search:
     def _folder(self, path: Path, key: tuple[object, bool]) -> bool:
         children = sorted(child for child in path.iterdir() if not child.name.startswith("."))
         self._outcomes[key] = False  # A link back to this folder finds nothing new.
-        outcomes = [self.visit(child) for child in children]
+        outcomes = [self.visit(child) for child in children if not _is_owned(child)]
         return any(outcomes)
 
     def _file(self, path: Path) -> bool:
@@ -99,6 +99,10 @@ class _Search:
             return self._wanted
         chosen = next((known for known in registry.FORMATS if known.resembles(candidate)), None)
         return chosen if self._wanted in (None, chosen) else None
+
+
+def _is_owned(path: Path) -> bool:
+    return any(known.owns(path) for known in registry.FORMATS)
 
 
 def _identity(path: Path) -> object:

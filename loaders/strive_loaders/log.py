@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from strive_loaders.road_map import RoadMap
+
 EGO = "ego"
 MAX_LOG_SAMPLES = 10_000_000
 MAX_LOG_HOURS = 72
@@ -28,6 +30,7 @@ class Log:
     fields: dict[str, NDArray[np.float64]]  # Finite, or NaN for unknown.
     attributes: dict[str, NDArray[np.object_]] = field(default_factory=dict)  # str or None.
     metadata: dict[str, Any] = field(default_factory=dict)  # JSON values.
+    map: RoadMap | None = None  # In the frame of x_m and y_m.
 
 
 @dataclass(frozen=True)

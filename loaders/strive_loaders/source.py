@@ -37,6 +37,8 @@ class Format:
     resembles: Callable[[Candidate], bool]  # True of damaged files too, so they are reported.
     locate: Callable[[Candidate], Path]  # Checks it cheaply, and gives the path to read.
     read: Callable[[Path], Iterator[Item]]
+    # Whether a file or folder is part of a log beside it, and so is neither searched nor skipped.
+    owns: Callable[[Path], bool] = lambda _: False
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Fields derived at ingest from a log's map. Start from `facts.map_facts`."""

@@ -15,6 +15,7 @@ __all__ = ["OPERATORS", "read_field", "split_field", "to_ns"]
 
 _MAX_WINDOW_S = 3600
 _SMALLEST_SCALE = 1e-9
+_LARGEST_STRENGTH = 1e30
 _COMPARISONS = {
     "<": np.less,
     "<=": np.less_equal,
@@ -126,7 +127,8 @@ def change(
     )
     if minimum:
         size *= size >= minimum
-    size /= np.float32(scale)
+    with np.errstate(over="ignore"):  # A strength that overflows is a plain yes.
+        size /= np.float32(scale)
     return size
 
 
@@ -138,7 +140,7 @@ def change(
 def level(run: Evaluation, field: str, zero: float, one: float) -> Signal:
     """Scores a field's value, on a straight line from zero to one."""
     share = (read_field(run.batch, field) - np.float64(zero)) / (one - zero)
-    return np.maximum(share.astype(np.float32), NO)
+    return np.clip(share, 0, _LARGEST_STRENGTH).astype(np.float32)
 
 
 @operator(_SIGNALS)

@@ -64,6 +64,8 @@ def pack_column(values: Floats, track_starts: Ints) -> tuple[Encoding, bytes] | 
 
 def unpack_layouts(layouts: bytes, sample_counts: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     """Return times, run starts, track starts and each block's first track, for joined blocks."""
+    if len(layouts) % 8 or (sample_counts <= 0).any():
+        raise ValueError(_DAMAGED)
     unpacked: tuple[Ints, Ints, Ints, Ints] = _unpack_layouts(
         np.frombuffer(layouts, "<i8"), sample_counts
     )
@@ -77,6 +79,9 @@ def unpack_columns(
     sample_count = int(track_starts[-1])
     if len(data) == 4 * sample_count and not encodings.any():
         return np.frombuffer(data, "<f4")
+    known = (blocks >= 0) & (blocks < len(block_tracks) - 1)
+    if not (known & (encodings >= 0) & (encodings < len(Encoding))).all():
+        raise ValueError(_DAMAGED)
     values = np.full(sample_count, np.nan)
     _unpack_columns(
         np.frombuffer(data, np.uint8), blocks, encodings, block_tracks, track_starts, values
@@ -136,6 +141,8 @@ def _unpack_layouts(words: Ints, sample_counts: Ints) -> tuple[Ints, Ints, Ints,
             sample += count
         if sample != block_end:
             raise ValueError(_DAMAGED)
+    if word != len(words):
+        raise ValueError(_DAMAGED)
     run_starts[runs] = track_starts[tracks] = sample
     block_tracks[-1] = tracks
     return t_ns, run_starts[: runs + 1], track_starts[: tracks + 1], block_tracks

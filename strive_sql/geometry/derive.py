@@ -15,13 +15,18 @@ from strive_sql.geometry.timeline import Reals, Timeline
 from strive_udf.arrays import Floats, Mask
 from strive_udf.taxonomy import GROUPS
 
+_LARGEST_MEASUREMENT = 1e9  # Beyond it, a value is a source's mark for "invalid", such as FLT_MAX.
+
 
 def derive(
     timeline: Timeline, classes: Sequence[str], columns: Mapping[str, Reals]
 ) -> dict[str, Floats]:
     """Return the given columns unchanged, and the derived fields in single precision."""
     unknown = np.full(len(timeline.t_s), np.nan)
-    given = defaultdict(lambda: unknown, columns)
+    given = defaultdict(
+        lambda: unknown,
+        {k: np.where(np.abs(v) < _LARGEST_MEASUREMENT, v, np.nan) for k, v in columns.items()},
+    )
     wheeled = np.array([name in GROUPS["wheeled"] for name in classes])
     ego = Ego(timeline, classes.index("ego") if "ego" in classes else None)
 
@@ -33,7 +38,7 @@ def derive(
     forward_m = np.where(np.isnan(given["forward_m"]), forward_m, given["forward_m"])
     left_m = np.where(np.isnan(given["left_m"]), left_m, given["left_m"])
 
-    if ego.has(world.x_m + world.heading_rad):
+    if ego.has(world.x_m + world.y_m + world.heading_rad):
         fields |= _on_road(timeline, ego, world, wheeled)
         seen = ego.relative(world)
     else:
@@ -67,7 +72,10 @@ def derive(
     for name, values in columns.items():
         result[name] = timeline.prefer(values, fields.get(name, unknown))
     for name, values in ("forward_m", forward_m), ("left_m", left_m):
-        result[name] = values if name in columns else values.astype(np.float32)
+        if name in columns:
+            result[name] = np.where(np.isnan(columns[name]), values, columns[name])
+        else:
+            result[name] = values.astype(np.float32)
     return result
 
 

@@ -21,6 +21,7 @@ _SHIFT_M = (1.2, 8.0)
 _SHORTEST_STEP_M = 6.0
 _ADVANTAGE_PER_VOTE = 3.0
 _MOST_SHAPE_VOTES = 2.5
+_TIED_VOTES = 0.15  # Noise alone gives this much. In a tie, the ego kept its lane.
 _LEAST_SEEN_SHARE = 0.6  # Of a step, that a witness must have driven past.
 _TOLERANCE_SHARE = 0.35
 
@@ -63,7 +64,7 @@ def decide(steps: list[Step], trails: list[Trail], settled: list[Step] | None = 
             near = np.flatnonzero((ends_m[:, 0] < step.end_m) & (ends_m[:, 1] > step.start_m))
             voted.append(_vote(step, [trails[i] for i in near]))
     for votes, step in sorted(voted, key=lambda entry: -entry[0]):
-        if votes > 0 and not _overlaps(step, accepted):
+        if votes > _TIED_VOTES and not _overlaps(step, accepted):
             accepted.insert(bisect(accepted, step.start_m, key=lambda other: other.start_m), step)
     return accepted
 

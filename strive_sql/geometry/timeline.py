@@ -142,8 +142,11 @@ def _jumps(values_m: Reals, t_s: Reals, run_starts: Ints) -> Mask:
             dt_s = t[i] - t[i - 1]
             if not np.isnan(pace_mps.sum()):
                 off_m = abs(x[i] - x[i - 1] - _median(pace_mps) * dt_s)
+                # One piece's estimate of the noise may be low by chance.
+                before, after = max(i - _NOISE_POINTS, 0), min(i + _NOISE_POINTS, len(x) - 1)
+                usual_m = max(noise_m[i], (noise_m[before] + noise_m[after]) / 2)
                 jumped[run_starts[run] + i] = off_m > max(
-                    _SMALLEST_JUMP_M, 10 * noise_m[i], _JUMP_ACCEL_MPS2 * dt_s**2
+                    _SMALLEST_JUMP_M, 10 * usual_m, _JUMP_ACCEL_MPS2 * dt_s**2
                 )
     return jumped
 

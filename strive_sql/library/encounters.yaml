@@ -80,7 +80,12 @@ near_miss:
       gates:
         - any_of:
             - lasting:
-                signal: {all_of: [ttc_s < 1.2, closing_speed_mps > 1.5, abs(lateral_m) < 2.5]}
+                signal:
+                  all_of:
+                    - ttc_s < 1.2
+                    - closing_speed_mps > 1.5
+                    # In the ego's lane, or about to cross it.
+                    - any_of: [abs(lateral_m) < 2.5, ever: {signal: abs(lateral_m) < 1.5, after_s: 1.2}]
                 scale_s: 1
                 minimum_s: 0.2
             - all_of: [gap_m < 0.5, while_ego: speed_mps > 3, unless: speed_mps < 0.5]

@@ -60,13 +60,13 @@ cut_out:
       weights: [2, 1]
 
 being_cut_off:
-  description: The ego moves into its lane, up to 40 m ahead of it.
+  description: The ego moves into its lane, up to 60 m ahead of it.
   sentence: "the ego cuts in ahead of {}"
   rule:
     rule:
       subject: {objects: [wheeled]}
       gates:
-        - &behind_in_lane {all_of: [abs(lateral_m) < 1.3, along_m < -2, along_m > -40, speed_mps > 2]}
+        - &behind_in_lane {all_of: [abs(lateral_m) < 1.3, along_m < -2, along_m > -60, speed_mps > 2]}
         - *same_way
         - ever: {signal: abs(lateral_m) > 2.2, before_s: 6}
         - &kept_lane {none_of: [*moved_left, *moved_right]}
@@ -78,7 +78,7 @@ being_cut_off:
       weights: [2, 1]
 
 being_left_behind:
-  description: The ego leaves its lane, up to 40 m ahead of it.
+  description: The ego leaves its lane, up to 60 m ahead of it.
   sentence: "the ego cuts out ahead of {}"
   rule:
     rule:

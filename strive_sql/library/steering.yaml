@@ -97,14 +97,26 @@ swerving:
             signal: {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: down, minimum: 2.5}}
             before_s: 3
             after_s: 3
-        - ever:
-            signal: {lasting: {signal: lateral_accel_mps2 > 0.9, scale_s: 1, minimum_s: 0.6}}
-            before_s: 3
-            after_s: 3
-        - ever:
-            signal: {lasting: {signal: lateral_accel_mps2 < -0.9, scale_s: 1, minimum_s: 0.6}}
-            before_s: 3
-            after_s: 3
+        - any_of:
+            - all_of:
+                - ever:
+                    signal: {lasting: {signal: lateral_accel_mps2 > 0.9, scale_s: 1, minimum_s: 0.6}}
+                    before_s: 3
+                    after_s: 3
+                - ever:
+                    signal: {lasting: {signal: lateral_accel_mps2 < -0.9, scale_s: 1, minimum_s: 0.6}}
+                    before_s: 3
+                    after_s: 3
+            # On a bend the force may never change sides, but the track still goes out and back.
+            - all_of:
+                - ever:
+                    signal: {change: {field: lane_shift_m, window_s: 2.5, scale: 1, direction: up, minimum: 0.8}}
+                    before_s: 3
+                    after_s: 3
+                - ever:
+                    signal: {change: {field: lane_shift_m, window_s: 2.5, scale: 1, direction: down, minimum: 0.8}}
+                    before_s: 3
+                    after_s: 3
         - ever: {signal: {change: {field: heading_rad, window_s: 2, scale: 1, minimum: 0.07}}, before_s: 2, after_s: 2}
         - unless: {ever: {signal: {change: {field: heading_rad, window_s: 4, scale: 1, minimum: 0.785}}, after_s: 3}}
       gate_window_s: 0

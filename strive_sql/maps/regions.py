@@ -164,7 +164,7 @@ def _gap_m2(ax: float, ay: float, bx: float, by: float, half_x: float, half_y: f
     """Return the squared distance from the segment ab to an upright box about the origin."""
     dx, dy = bx - ax, by - ay
     if half_x == 0 and half_y == 0:
-        return _from_origin_m2(ax, ay, dx, dy)
+        return float(_from_origin_m2(ax, ay, dx, dy))
     if (
         abs(ax + bx) <= abs(dx) + 2 * half_x
         and abs(ay + by) <= abs(dy) + 2 * half_y

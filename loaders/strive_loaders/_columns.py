@@ -11,7 +11,8 @@ TIMES = ("timestamp_ns", "timestamp_s", "timestamp")  # In order of preference.
 POSITIONS = (("x_m", "y_m"), ("forward_m", "left_m"))
 MOTION = (*POSITIONS[0], *POSITIONS[1], "yaw_rad", "speed_mps", "accel_mps2", "yaw_rate_radps")
 FIELDS = (*MOTION, "length_m", "width_m")
-KNOWN = frozenset((*IDS, "category", *TIMES, *FIELDS, "caption", "start_s", "end_s"))
+QUERIES = ("prompt", "rule_sql")
+KNOWN = frozenset((*IDS, "category", *TIMES, *FIELDS, "caption", "start_s", "end_s", *QUERIES))
 
 _KNOWN_BY_LETTERS = {name.replace("_", ""): name for name in KNOWN}
 _NOT_MISSPELLINGS = frozenset(("truck_id", "leg_id", "lot_id", "caution", "z_m"))

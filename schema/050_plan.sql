@@ -13,6 +13,7 @@ BEGIN
             unmatched text,
             targets jsonb,  -- The rule: events, each with the classes that it is for.
             covered boolean,  -- Whether the rule expresses the whole query.
+            leftover text,  -- The words that it does not.
             lexemes text[],
             embedding text
         );
@@ -71,6 +72,10 @@ BEGIN
         'rule_sql', rule_sql,
         'unmatched', unmatched,
         'covered', covered,
+        'leftover', (
+            SELECT string_agg(word, ' ')
+            FROM jsonb_to_recordset(answer #> '{plan,leftover}') AS leftover (word text)
+        ),
         'lexemes', tsvector_to_array(to_tsvector('english', answer #>> '{plan,text}')),
         'embedding', answer ->> 'embedding'
     ));

@@ -5,9 +5,26 @@ from typing import TYPE_CHECKING, Any
 from strive_loaders.errors import StriveError
 
 if TYPE_CHECKING:
-    from strive_sql.client import Client, DatabaseError, Match, Plan, SearchResult, connect
+    from strive_sql.client import (
+        Client,
+        DatabaseError,
+        Match,
+        Occurrence,
+        Plan,
+        SearchResult,
+        connect,
+    )
 
-__all__ = ["Client", "DatabaseError", "Match", "Plan", "SearchResult", "StriveError", "connect"]
+__all__ = [
+    "Client",
+    "DatabaseError",
+    "Match",
+    "Occurrence",
+    "Plan",
+    "SearchResult",
+    "StriveError",
+    "connect",
+]
 
 
 def __getattr__(name: str) -> Any:

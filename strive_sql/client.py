@@ -1,5 +1,6 @@
 """The Python client: the SQL functions with typed results, and ingest."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -70,10 +71,22 @@ class Match:
     end_s: float
 
 
+@dataclass(frozen=True)
+class Occurrence:
+    collection: str
+    log_id: str
+    track_id: str
+    role: str
+    start_ns: int
+    end_ns: int
+    score: float
+
+
 def connect(url: str | None = None) -> "Client":
     """Connect to this URL, or else to STRIVE_DATABASE_URL, or else to the embedded server."""
     connection = open_connection(url or os.environ.get("STRIVE_DATABASE_URL") or embedded.url())
     connection.autocommit = True
+    connection.add_notice_handler(_log_notice)
     return Client(connection)
 
 
@@ -120,6 +133,21 @@ class Client:
         statement = sql.SQL("SELECT * FROM strive.match({}\n, {}, {}, {})")
         return self._rows(
             Match, statement.format(sql.SQL(rule_sql), k, collection, _listed(log_ids))
+        )
+
+    def mine(
+        self, query: str, collection: str | None = None, log_ids: Sequence[str] | None = None
+    ) -> list[Occurrence]:
+        statement = "SELECT * FROM public.strive_mine(%s::text, %s, %s)"
+        return self._rows(Occurrence, statement, [query, collection, _listed(log_ids)])
+
+    def mine_rule(
+        self, rule_sql: str, collection: str | None = None, log_ids: Sequence[str] | None = None
+    ) -> list[Occurrence]:
+        """Mine a rule. `rule_sql` is executed as SQL, so it must not come from a stranger."""
+        statement = sql.SQL("SELECT * FROM public.strive_mine(({}\n)::jsonb, {}, {})")
+        return self._rows(
+            Occurrence, statement.format(sql.SQL(rule_sql), collection, _listed(log_ids))
         )
 
     def ingest(
@@ -188,6 +216,11 @@ class Client:
     ) -> list[Row]:
         with self.explained_errors(), self.connection.cursor(row_factory=class_row(kind)) as cursor:
             return cursor.execute(statement, arguments).fetchall()
+
+
+def _log_notice(notice: psycopg.errors.Diagnostic) -> None:
+    level = logging.WARNING if notice.severity_nonlocalized == "WARNING" else logging.INFO
+    logging.getLogger("strive_sql").log(level, "%s", notice.message_primary)
 
 
 def _listed(log_ids: Sequence[str] | None) -> list[str] | None:

@@ -40,7 +40,6 @@ def test_source_names_map_to_their_class(category):
     assert {name: classify(name) for name in names} == dict.fromkeys(names, category)
 
 
-@mark.xfail(reason="The word cycle alone decides, and gives bicycle.")
 def test_motorcycle_may_be_spelled_as_two_words():
     assert classify("MotorCycle") == "motorcycle"
 

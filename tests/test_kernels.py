@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx, mark
 
 import naive
-from strive_sql.geometry import boxes, motion, road, timeline
+from strive_sql.geometry import motion, road, timeline
 from strive_sql.geometry.timeline import Timeline
-from strive_udf import combine, kernels
+from strive_udf import boxes, combine, kernels
 
 seeded = settings(deadline=None, derandomize=True, database=None, max_examples=80)
 

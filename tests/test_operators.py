@@ -15,7 +15,7 @@ from scenes import change, clock, gate, hits, log, objects, op, track
 from strive_sql.ingest.blocks import as_batch, pack
 from strive_udf import engine
 from strive_udf.evaluation import Evaluation
-from strive_udf.operators import OPERATORS
+from strive_udf.language import OPERATORS
 
 seeded = settings(deadline=None, derandomize=True, database=None, max_examples=25)
 

@@ -9,7 +9,7 @@ from pytest import mark, raises
 
 from scenes import change, clock, gate, hits, log, objects, op, parse, track
 from strive_udf import rules
-from strive_udf.operators import OPERATORS
+from strive_udf.language import OPERATORS
 from strive_udf.rules import MAX_DEPTH, MAX_NODES, RuleError
 
 pytestmark = mark.filterwarnings("error::RuntimeWarning")

@@ -10,8 +10,11 @@ _TRACK_TABLE_FIELDS = (
 )
 _DERIVED_FIELDS = (
     "heading_rad curvature_per_m lateral_accel_mps2 slip_rad lane_shift_m distance_m gap_m "
-    "closing_speed_mps ttc_s headway_s along_m lateral_m road_angle_rad"
+    "closing_speed_mps ttc_s headway_s along_m lateral_m road_angle_rad extent_m lane lane_type "
+    "lane_angle_rad lane_change on_intersection in_drivable_area intersection_distance_m "
+    "crossing_distance_m governed_lane"
 )
+_SCENE_FIELDS = ("scene:x_m", "scene:y_m", "scene:yaw_rad", "scene:vx_mps", "scene:vy_mps")
 _FIELDS = f"{_TRACK_TABLE_FIELDS} {_DERIVED_FIELDS}".split()
 
 _LOGS = """
@@ -34,6 +37,7 @@ CREATE TABLE strive.logs (
     end_ns bigint NOT NULL,
     track_count integer NOT NULL,
     sample_count integer NOT NULL,
+    has_map boolean NOT NULL,
     clip_count integer NOT NULL,
     clip_ns bigint NOT NULL CHECK (clip_ns > 0),
     source text NOT NULL,
@@ -81,6 +85,12 @@ CREATE TABLE strive.blocks (
 CREATE INDEX ON strive.blocks (log_key, block_key, category);
 COMMENT ON TABLE strive.blocks IS 'The tracks of one class in one log. See strive.samples.';
 
+CREATE TABLE strive.maps (
+    log_key bigint PRIMARY KEY REFERENCES strive.logs ON DELETE CASCADE,
+    lane_links bytea NOT NULL
+);
+COMMENT ON TABLE strive.maps IS 'How the lanes that a log''s tracks used relate to each other.';
+
 CREATE TABLE strive.signals (
     block_key bigint NOT NULL REFERENCES strive.blocks ON DELETE CASCADE,
     encoding smallint NOT NULL,
@@ -97,6 +107,7 @@ _PARTITIONS = "".join(
     "WITH (toast_tuple_target = 8160);"
     for name, bound in [
         *((name, f"FOR VALUES IN ('{name}')") for name in _FIELDS),
+        ("scene", f"FOR VALUES IN {_SCENE_FIELDS}"),
         ("other", "DEFAULT"),
     ]
 )
@@ -108,6 +119,7 @@ SELECT
     l.log_id,
     s.track_id,
     b.category COLLATE "default" AS category,
+    s.subclass,
     s.source_category,
     l.start_ns + s.t_ns AS timestamp_ns,
     ((l.start_ns + s.t_ns) * 1e-9)::float8 AS timestamp_s,
@@ -126,6 +138,7 @@ CROSS JOIN LATERAL strive.unpack_block(
     b.sample_count, b.layout, b.track_ids, b.labels, c.fields, c.encodings, c.data
 ) AS s (
     track_id text,
+    subclass text,
     source_category text,
     t_ns bigint,
     {", ".join(f"{name} float8" for name in _FIELDS)},

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that the quick ones stay quick."""
 
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -31,7 +32,14 @@ ServerUser = Annotated[str | None, typer.Option(help="The OS user that PostgreSQ
 _DEMO_QUERY = "bus cuts into ego lane"
 
 
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _tell(record.getMessage())
+
+
 def main() -> None:
+    logging.getLogger("strive_sql").addHandler(_Notices())
+    logging.getLogger("strive_sql").setLevel(logging.INFO)
     try:
         app()
     except StriveError as error:
@@ -76,7 +84,9 @@ def ingest(
     collection: Annotated[str, typer.Option(help="One source of perception.")] = "default",
     format: Annotated[
         str | None,
-        typer.Option(help="av2-sensor, tracks, captions or metadata. Recognised by default."),
+        typer.Option(
+            help="av2-sensor, av2-forecasting, tracks, captions or metadata. Recognised by default."
+        ),
     ] = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite logs that differ.")] = False,
     db: Database = None,
@@ -123,7 +133,6 @@ def sql(
 ) -> None:
     """Run SQL as the owner, and print the rows."""
     with strive_sql.connect(db) as client, client.explained_errors():
-        client.connection.add_notice_handler(lambda notice: _tell(notice.message_primary or ""))
         cursor = client.connection.execute(statement)
         while cursor.nextset():
             pass

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from strive_sql.geometry import lane_changes, lane_shift, motion, relative
+from strive_loaders.road_map import RoadMap
+from strive_sql.geometry import lane_changes, lane_shift, motion, relative, scene
 from strive_sql.geometry.motion import Motion, wrap
 from strive_sql.geometry.path import Path
 from strive_sql.geometry.relative import Ego
@@ -19,9 +20,13 @@ _LARGEST_MEASUREMENT = 1e9  # Beyond it, a value is a source's mark for "invalid
 
 
 def derive(
-    timeline: Timeline, classes: Sequence[str], columns: Mapping[str, Reals]
-) -> dict[str, Floats]:
-    """Return the given columns unchanged, and the derived fields in single precision."""
+    timeline: Timeline,
+    classes: Sequence[str],
+    columns: Mapping[str, Reals],
+    road_map: RoadMap | None,
+    is_stop_sign: Mask,
+) -> tuple[dict[str, Floats], bytes | None]:
+    """Return the given columns with the derived fields, in single precision, and the lane links."""
     unknown = np.full(len(timeline.t_s), np.nan)
     given = defaultdict(
         lambda: unknown,
@@ -53,7 +58,22 @@ def derive(
             "lane_shift_m": np.where(ego.is_ego, np.nan, timeline.prefer(off_road, seen.y_m)),
             "road_angle_rad": np.abs(wrap(turned_rad + forward_m * 0)),
         }
-    fields |= relative.fields(ego, classes, given, seen, fields["speed_mps"], fields["along_m"])
+    sizes_m = scene.sizes_m(timeline, classes, given)
+    offset_m = given["box_offset_m"]
+    fields |= relative.fields(ego, sizes_m, offset_m, seen, fields["speed_mps"], fields["along_m"])
+    fields["extent_m"] = scene.extent_m(timeline, world)
+    boxes = scene.centred(world, offset_m)
+    if not np.isnan(world.x_m[~ego.is_ego]).all() or ego.has(given["x_m"]):
+        fields |= scene.fields(boxes)
+    elif not np.isnan(seen.x_m[~ego.is_ego]).all():
+        fields |= scene.fields(scene.centred(ego.at_rest(seen), offset_m))
+    lane_links = None
+    if road_map is not None:
+        from strive_sql.maps.facts import map_facts  # Shapely is slow to import.
+
+        facts = map_facts(road_map, timeline, boxes, *sizes_m, is_stop_sign)
+        fields |= facts.fields
+        lane_links = facts.lane_links.astype("<i8").tobytes()
     apart_m = np.hypot(x_m - ego.at_samples(x_m), y_m - ego.at_samples(y_m))
     fields["distance_m"] = timeline.prefer(np.hypot(forward_m, left_m), apart_m)
     fields["distance_m"][ego.rows] = np.nan
@@ -76,7 +96,7 @@ def derive(
             result[name] = np.where(np.isnan(columns[name]), values, columns[name])
         else:
             result[name] = values.astype(np.float32)
-    return result
+    return result, lane_links
 
 
 def _place_in_world(

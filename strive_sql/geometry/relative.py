@@ -1,29 +1,12 @@
 """Each track as the ego sees it."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
-from strive_sql.geometry import boxes, motion
+from strive_sql.geometry import motion
 from strive_sql.geometry.motion import Motion
 from strive_sql.geometry.timeline import Reals, Timeline
-
-_LONGEST_HEADWAY_S = 20.0
-_SMALL_M = (0.6, 0.6)
-# Length and width, for tracks that come without a box.
-_USUAL_SIZE_M = {
-    "ego": (4.6, 1.9),
-    "car": (4.5, 1.8),
-    "van": (5.3, 2.0),
-    "truck": (8.0, 2.5),
-    "bus": (12.0, 2.6),
-    "tram": (25.0, 2.6),
-    "trailer": (8.0, 2.5),
-    "motorcycle": (2.1, 0.8),
-    "motorcyclist": (2.1, 0.8),
-    "bicycle": (1.7, 0.6),
-    "cyclist": (1.7, 0.6),
-}
+from strive_udf import boxes
+from strive_udf.taxonomy import USUAL_SIZES_M
 
 
 class Ego:
@@ -76,6 +59,10 @@ class Ego:
             world.yaw_rate_radps - self.at_samples(world.yaw_rate_radps),
         )
 
+    def at_rest(self, seen: Motion) -> Motion:
+        """Return motion in the ego's own frame, with the ego itself at the origin."""
+        return Motion(*(np.where(self.is_ego, 0, values) for values in vars(seen).values()))
+
     def _in_frame(self, x: Reals, y: Reals, cos: Reals, sin: Reals) -> tuple[Reals, Reals]:
         dx, dy = x - self.at_samples(x), y - self.at_samples(y)
         return dx * cos + dy * sin, dy * cos - dx * sin
@@ -83,24 +70,20 @@ class Ego:
 
 def fields(
     ego: Ego,
-    classes: Sequence[str],
-    given: Mapping[str, Reals],
+    sizes_m: tuple[Reals, Reals],
+    box_offset_m: Reals,
     seen: Motion,
     speed_mps: Reals,
     along_m: Reals,
 ) -> dict[str, Reals]:
     """Return the fields of safety margin between each track and the ego."""
-    usual_m = np.array([_USUAL_SIZE_M.get(name, _SMALL_M) for name in classes])
-    length_m, width_m = (
-        np.where(given[name] > 0, given[name], ego.timeline.spread(usual))
-        for name, usual in zip(("length_m", "width_m"), usual_m.T, strict=True)
-    )
-    own_length_m, own_width_m = _USUAL_SIZE_M["ego"]
+    length_m, width_m = sizes_m
+    own_length_m, own_width_m = USUAL_SIZES_M["ego"]
     if ego.is_ego.any():
         own_length_m, own_width_m = length_m[ego.rows].mean(), width_m[ego.rows].mean()
     x_m = np.where(ego.is_ego, np.nan, seen.x_m)
     gap_m, ttc_s = boxes.gap_and_ttc(
-        x_m - np.nan_to_num(ego.at_samples(given["box_offset_m"])),
+        x_m - np.nan_to_num(ego.at_samples(box_offset_m)),
         seen.y_m,
         np.nan_to_num(seen.heading_rad),
         seen.vx_mps,
@@ -110,11 +93,11 @@ def fields(
         own_length_m,
         own_width_m,
     )
-    follower_mps = np.abs(np.where(along_m > 0, ego.at_samples(speed_mps), speed_mps))
-    distance_m = np.maximum(np.hypot(x_m, seen.y_m), 0.01)
     return {
         "gap_m": gap_m,
         "ttc_s": ttc_s,
-        "headway_s": np.minimum(gap_m / np.maximum(follower_mps, 0.01), _LONGEST_HEADWAY_S),
-        "closing_speed_mps": -(x_m * seen.vx_mps + seen.y_m * seen.vy_mps) / distance_m,
+        "headway_s": boxes.headway(
+            gap_m, np.where(along_m > 0, ego.at_samples(speed_mps), speed_mps)
+        ),
+        "closing_speed_mps": boxes.closing_speed(x_m, seen.y_m, seen.vx_mps, seen.vy_mps),
     }

@@ -10,10 +10,10 @@ import numpy as np
 from strive_loaders.log import EGO, Log
 from strive_sql.geometry.derive import derive
 from strive_sql.geometry.timeline import Timeline
-from strive_sql.ingest.categories import classify
+from strive_sql.ingest.categories import classify, subclassify
 from strive_udf import packing
 from strive_udf.arrays import Floats, Ints
-from strive_udf.batch import Batch, Blocks, Columns
+from strive_udf.batch import Batch, Blocks, Columns, Logs
 from strive_udf.taxonomy import CLASSES
 
 LONGEST_CLIP_NS = 30_000_000_000
@@ -37,6 +37,7 @@ class PackedLog:
     clip_ns: int
     clip_numbers: list[int]  # Only of clips that hold samples.
     blocks: list[Block]
+    lane_links: bytes | None
 
     @property
     def unmapped_categories(self) -> set[str]:
@@ -56,6 +57,8 @@ def content_hash(log: Log) -> bytes:
     )
     for _, values in sorted(log.fields.items()):
         digest.update(np.nan_to_num(values[rows] + 0.0, nan=np.inf).data)  # One zero, and one NaN.
+    if log.map:
+        digest.update(log.map.digest())
     return digest.digest()
 
 
@@ -70,12 +73,15 @@ def pack(log: Log) -> PackedLog:
     start_ns, end_ns = int(log.timestamp_ns.min()), int(log.timestamp_ns.max())
     t_ns = log.timestamp_ns[rows] - start_ns
     timeline = Timeline.of(t_ns, track_starts)
-    columns = derive(timeline, classes, {name: values[rows] for name, values in log.fields.items()})
+    categories = [log.source_categories[track] for track in order]
+    subclasses = [subclassify(category) for category in categories]
+    given = {name: values[rows] for name, values in log.fields.items()}
+    is_stop_sign = np.array([name == "stop_sign" for name in subclasses])
+    columns, lane_links = derive(timeline, classes, given, log.map, is_stop_sign)
 
     texts = {name: values[rows] for name, values in log.attributes.items()}
-    texts["source_category"] = np.repeat(
-        np.array(log.source_categories, object)[order], np.diff(track_starts)
-    )
+    for name, per_track in ("source_category", categories), ("subclass", subclasses):
+        texts[name] = timeline.spread(np.array(per_track, object))
     columns |= {
         packing.attribute_field(name): _codes(values.tolist()) for name, values in texts.items()
     }
@@ -106,7 +112,7 @@ def pack(log: Log) -> PackedLog:
     duration_ns = end_ns - start_ns
     clip_ns = duration_ns // max(1, -(-duration_ns // LONGEST_CLIP_NS)) + 1
     clip_numbers = np.flatnonzero(np.bincount(t_ns // clip_ns)).tolist()
-    return PackedLog(log, start_ns, end_ns, clip_ns, clip_numbers, blocks)
+    return PackedLog(log, start_ns, end_ns, clip_ns, clip_numbers, blocks, lane_links)
 
 
 def as_batch(logs: Sequence[PackedLog]) -> Batch:
@@ -120,15 +126,20 @@ def as_batch(logs: Sequence[PackedLog]) -> Batch:
             np.array([*held], np.int64), encodings, b"".join(data for _, data in held.values())
         )
 
-    return Batch(
+    return Batch.unpack(
         Blocks(
             np.repeat(np.arange(len(logs)), [len(log.blocks) for log in logs]),
             np.array([CLASSES.index(block.category) for block in blocks]),
             np.array([block.sample_count for block in blocks]),
             b"".join(block.layout for block in blocks),
         ),
-        np.array([log.clip_ns for log in logs]),
-        np.array([len(log.clip_numbers) for log in logs]),
+        Logs(
+            np.array([log.clip_ns for log in logs]),
+            np.array([len(log.clip_numbers) for log in logs]),
+            np.array([log.lane_links is not None for log in logs]),
+            lambda: [log.lane_links for log in logs],
+            lambda: [log.log.metadata for log in logs],
+        ),
         fetch,
     )
 

@@ -23,8 +23,8 @@ DELETE FROM strive.logs WHERE collection = %(collection)s AND log_id = %(log_id)
 
 -- name: insert_log
 INSERT INTO strive.logs (
-    collection, log_id, metadata, start_ns, end_ns, track_count, sample_count, clip_count,
-    clip_ns, source, source_metadata, content_hash
+    collection, log_id, metadata, start_ns, end_ns, track_count, sample_count, has_map,
+    clip_count, clip_ns, source, source_metadata, content_hash
 )
 VALUES (
     %(collection)s,
@@ -33,10 +33,13 @@ VALUES (
         (SELECT metadata FROM strive.log_metadata WHERE collection = %(collection)s AND log_id = %(log_id)s),
         '{}'
     ),
-    %(start_ns)s, %(end_ns)s, %(track_count)s, %(sample_count)s, %(clip_count)s,
+    %(start_ns)s, %(end_ns)s, %(track_count)s, %(sample_count)s, %(has_map)s, %(clip_count)s,
     %(clip_ns)s, %(source)s, %(metadata)s, %(content_hash)s
 )
 RETURNING log_key;
+
+-- name: insert_map
+INSERT INTO strive.maps VALUES (%(log_key)s, %(lane_links)s);
 
 -- name: add_names
 -- Records the fields and attributes that rules may use.

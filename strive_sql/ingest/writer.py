@@ -84,12 +84,15 @@ class Writer:
                 end_ns=packed.end_ns,
                 track_count=len(log.track_ids),
                 sample_count=len(log.timestamp_ns),
+                has_map=packed.lane_links is not None,
                 clip_count=len(packed.clip_numbers),
                 clip_ns=packed.clip_ns,
                 source=log.source.encode(errors="replace").decode(),
                 content_hash=content_hash,
             )
             self._write_signals(key, packed)
+            if packed.lane_links is not None:
+                self.run("insert_map", log_key=key, lane_links=packed.lane_links)
             self._write_scores(key, scores)
             by_clip: dict[int, list[EventScore]] = {number: [] for number in packed.clip_numbers}
             for score in scores:

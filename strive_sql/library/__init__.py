@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from strive_udf.operators import OPERATORS
+from strive_udf.language import OPERATORS
 
 
 @dataclass(frozen=True)

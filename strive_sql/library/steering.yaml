@@ -64,26 +64,34 @@ u_turn:
         - change: {field: heading_rad, window_s: 15, scale: 3.14, minimum: 2.7}
 
 lane_change_left:
-  description: Moves at least 2.3 m to its left across the road within 8 s.
+  description: Moves into the lane on its left or, with no map, 2.3 m across the road within 8 s.
   sentence: "{} changes lanes to the left"
   rule:
-    rule:
-      subject: {objects: [wheeled]}
-      gates: [unless: speed_mps < 1.5]
-      gate_window_s: 0
-      scores:
-        - change: {field: lane_shift_m, window_s: 8, scale: 3.5, direction: up, minimum: 2.3}
+    first_known:
+      - rule:
+          subject: {objects: [wheeled]}
+          scores: [lasting: {signal: lane_change > 0, scale_s: 5}]
+      - rule:
+          subject: {objects: [wheeled]}
+          gates: [unless: speed_mps < 1.5]
+          gate_window_s: 0
+          scores:
+            - change: {field: lane_shift_m, window_s: 8, scale: 3.5, direction: up, minimum: 2.3}
 
 lane_change_right:
-  description: Moves at least 2.3 m to its right across the road within 8 s.
+  description: Moves into the lane on its right or, with no map, 2.3 m across the road within 8 s.
   sentence: "{} changes lanes to the right"
   rule:
-    rule:
-      subject: {objects: [wheeled]}
-      gates: [unless: speed_mps < 1.5]
-      gate_window_s: 0
-      scores:
-        - change: {field: lane_shift_m, window_s: 8, scale: 3.5, direction: down, minimum: 2.3}
+    first_known:
+      - rule:
+          subject: {objects: [wheeled]}
+          scores: [lasting: {signal: lane_change < 0, scale_s: 5}]
+      - rule:
+          subject: {objects: [wheeled]}
+          gates: [unless: speed_mps < 1.5]
+          gate_window_s: 0
+          scores:
+            - change: {field: lane_shift_m, window_s: 8, scale: 3.5, direction: down, minimum: 2.3}
 
 swerving:
   description: Steers hard one way, the other, and back, without turning off.

@@ -50,4 +50,4 @@ def sync(connection: psycopg.Connection) -> None:
 
 def _trees(events: dict[str, object]) -> dict[str, Node]:
     vocabulary = rules.Vocabulary(events=events)
-    return {name: rules.parse(rule, vocabulary) for name, rule in events.items()}
+    return {name: rules.parse({"op": "event", "name": name}, vocabulary) for name in events}

@@ -14,7 +14,7 @@ from strive_sql.server.errors import ServerError
 from strive_sql.server.files import package_folder, write_whole
 from strive_sql.server.unprivileged import command_as
 
-WARM_UP = "from strive_udf.engine import warm_up; warm_up()"
+WARM_UP = "from strive_udf.warm_up import warm_up; warm_up()"
 DIGEST_FILE = ".digest"
 
 _SOURCE = package_folder("strive_udf")

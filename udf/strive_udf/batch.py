@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from strive_udf import kernels, packing, taxonomy
-from strive_udf.arrays import Floats, Ints
+from strive_udf.arrays import Floats, Ints, Mask
 
 # A clip's id is its log's key times this, plus its number within the log.
 CLIPS_PER_LOG = 10_000
@@ -33,33 +35,57 @@ class Columns:
     data: bytes
 
 
-class Batch:
-    """Samples sorted by log, class, track and time. Fields are fetched when first used."""
+@dataclass(frozen=True)
+class Logs:
+    """One entry a log. The functions fetch what few rules need."""
 
-    def __init__(
-        self, blocks: Blocks, clip_ns: Ints, clip_count: Ints, fetch: Callable[[str], Columns]
-    ) -> None:
-        self.t_ns, self.run_starts, self.track_starts, self._block_tracks = packing.unpack_layouts(
+    clip_ns: Ints
+    clip_count: Ints
+    has_map: Mask
+    lane_links: Callable[[], list[bytes | None]]
+    metadata: Callable[[], list[dict[str, Any]]]
+
+
+@dataclass
+class Batch:
+    """Samples sorted by log, class, track and time. Fields are read when first used."""
+
+    t_ns: Ints
+    run_starts: Ints
+    track_starts: Ints
+    track_log: Ints
+    track_category: Ints
+    logs: Logs
+    read: Callable[[str], Floats]
+
+    def __post_init__(self) -> None:
+        self._fields: dict[str, Floats] = {}
+
+    @classmethod
+    def unpack(cls, blocks: Blocks, logs: Logs, fetch: Callable[[str], Columns]) -> "Batch":
+        t_ns, run_starts, track_starts, block_tracks = packing.unpack_layouts(
             blocks.layouts, blocks.sample_count
         )
-        tracks_per_block = np.diff(self._block_tracks)
-        self.track_log = np.repeat(blocks.log, tracks_per_block)
-        self.track_category = np.repeat(blocks.category, tracks_per_block)
-        self.clip_count = clip_count
-        self._clip_ns = clip_ns
-        self._fetch = fetch
-        self._fields: dict[str, Floats] = {}
+
+        def read(name: str) -> Floats:
+            columns = fetch(name)
+            return packing.unpack_columns(
+                columns.data, columns.block, columns.encoding, block_tracks, track_starts
+            )
+
+        log, category = (np.repeat(v, np.diff(block_tracks)) for v in (blocks.log, blocks.category))
+        return cls(t_ns, run_starts, track_starts, log, category, logs, read)
 
     def __len__(self) -> int:
         return len(self.t_ns)
 
     def field(self, name: str) -> Floats:
         if name not in self._fields:
-            columns = self._fetch(name)
-            self._fields[name] = packing.unpack_columns(
-                columns.data, columns.block, columns.encoding, self._block_tracks, self.track_starts
-            )
+            self._fields[name] = self.read(name)
         return self._fields[name]
+
+    def spread(self, per_track: NDArray[Any]) -> NDArray[Any]:
+        return np.repeat(per_track, np.diff(self.track_starts))
 
     @cached_property
     def run_track(self) -> Ints:
@@ -74,14 +100,14 @@ class Batch:
 
     def clip_of(self, log: Ints, t_ns: Ints) -> Ints:
         """Return clip ids, with the logs' places in the batch for their keys."""
-        return log * CLIPS_PER_LOG + t_ns // self._clip_ns[log]
+        return log * CLIPS_PER_LOG + t_ns // self.logs.clip_ns[log]
 
     @cached_property
     def segments(self) -> tuple[Ints, Ints]:
         """Return where each track's part of each clip starts, and its clip, counted from 0."""
         starts, clip = self.track_starts, self.track_log
-        if (self.clip_count > 1).any():
-            clip = self.clip_of(np.repeat(self.track_log, np.diff(starts)), self.t_ns)
+        if (self.logs.clip_count > 1).any():
+            clip = self.clip_of(self.spread(self.track_log), self.t_ns)
             starts = np.union1d(starts, np.flatnonzero(np.diff(clip)) + 1)
             clip = clip[starts[:-1]]
         return starts, np.unique(clip, return_inverse=True)[1]

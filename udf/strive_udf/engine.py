@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from strive_udf import evidence, kernels, packing, taxonomy
+from strive_udf import evidence, kernels, taxonomy
 from strive_udf.arrays import YES, Ints, Signal
 from strive_udf.evaluation import Evaluation
 from strive_udf.node import Node
@@ -25,7 +25,7 @@ def hits(run: Evaluation, rule: Node, per_class: bool = False) -> Hits:
     So one that straddles two clips is found whole, and once.
     """
     batch, signal = run.batch, run(rule)
-    several = batch.clip_count[batch.track_log[batch.run_track]] > 1
+    several = batch.logs.clip_count[batch.track_log[batch.run_track]] > 1
     at = kernels.peaks(signal, batch.run_starts, several)
     track = batch.track_of(at)
     strength = np.where(signal[at] == YES, np.float32(1), signal[at])
@@ -56,40 +56,35 @@ def _strongest(group: Ints, kind: Ints, strength: Signal) -> Ints:
 
 def classes_needed(rule: Node) -> frozenset[str]:
     """Return the classes whose signals can affect the rule's hits."""
-    needed = _classes_scored(rule)
-    for node in rule.walk():
+    nodes = rule.walk()
+    scored: dict[Node, frozenset[str]] = {}
+    for node in reversed(nodes):
+        scored[node] = _classes_scored(node, scored)
+    needed = scored[rule]
+    for node in nodes:
         flat = node.op == "rule" and (node["binding"], node["aggregate"]) == ("track", "any")
-        if node.op in ("closest", "rule") and not flat:
-            needed |= _classes_scored(node["subject"])  # These compare tracks with each other.
-        elif node.op == "while_ego":
+        if node.op == "while_ego":
             needed |= {"ego"}
+        elif node.op in ("closest", "rule", "relation", "between") and not flat:
+            # These compare tracks with each other.
+            sides = (node.arguments.get(name) for name in ("subject", "others", "second"))
+            needed = needed.union(*(scored[side] for side in sides if side))
     return needed
 
 
-def _classes_scored(node: Node) -> frozenset[str]:
+def _classes_scored(node: Node, scored: dict[Node, frozenset[str]]) -> frozenset[str]:
+    everything = frozenset(taxonomy.CLASSES)
     if node.op == "objects":
         return taxonomy.expand(node["classes"])
-    everything = frozenset(taxonomy.CLASSES)
-    if node.op in ("none_of", "unless", "while_ego"):
+    if node.op == "swap" and node["signal"].op == "relation":
+        return scored[node["signal"]["others"]]
+    if node.op in ("none_of", "unless", "while_ego", "swap"):
         return everything
-    parts = [node["subject"]] if node.op == "rule" else node.children()
-    scored = [_classes_scored(part) for part in parts]
-    return frozenset().union(*scored) if node.op == "any_of" else everything.intersection(*scored)
-
-
-def warm_up() -> None:
-    """Compile every kernel into Numba's cache, so that no user's query waits for that."""
-    ints = np.arange(2)
-    layout = packing.pack_layout(ints[:1], ints, ints)
-    t_ns, starts, _, _ = packing.unpack_layouts(layout, ints[1:])
-    for encoding, size in (packing.Encoding.FLOAT32, 4), (packing.Encoding.FLOAT64, 8):
-        values = packing.unpack_columns(bytes(size), t_ns, t_ns + encoding, starts, starts)
-        values.flags.writeable = False
-        kernels.change(values, t_ns, starts, 1, True, True)
-        kernels.change_bounds(values, t_ns, t_ns, t_ns, 1, True, True)
-    signal = np.ones(1, np.float32)
-    kernels.ever(signal, t_ns, starts, 1, 1)
-    kernels.lasting(signal, t_ns, starts, 1, 1)
-    kernels.stretch_bounds(signal, t_ns, t_ns, t_ns)
-    kernels.peaks(signal, starts, signal > 0)
-    kernels.ego_samples(t_ns, starts, t_ns, signal > 0)
+    if node.op in ("rule", "relation", "between"):
+        return scored[node["subject"]]
+    parts = [scored[part] for part in node.children()]
+    return (
+        frozenset().union(*parts)
+        if node.op in ("any_of", "first_known")
+        else everything.intersection(*parts)
+    )

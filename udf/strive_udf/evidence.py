@@ -6,7 +6,8 @@ from strive_udf import kernels
 from strive_udf.arrays import Ints
 from strive_udf.evaluation import Evaluation
 from strive_udf.node import Node
-from strive_udf.operators import read_field, to_ns
+from strive_udf.operators import read_field
+from strive_udf.parameters import to_ns
 
 
 def window(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
@@ -16,6 +17,12 @@ def window(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
     if still.any():
         first[still], last[still] = _stretch(run, node, at[still])
     return first, last
+
+
+def has_changes(node: Node) -> bool:
+    """Whether the node scores on changes, and so holds later than its events happen."""
+    parts = node.children() if node.op == "first_known" else _scoring_parts(node)
+    return node.op == "change" or any(map(has_changes, parts))
 
 
 def _stretch(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
@@ -52,6 +59,4 @@ def _motion(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
 def _scoring_parts(node: Node) -> tuple[Node, ...]:
     if node.op == "rule":
         return tuple(node["scores"] or node["gates"])
-    if node.op == "event":
-        return (node["definition"],)
     return tuple(node.children()) if node.op in ("all_of", "any_of") else ()

@@ -201,3 +201,32 @@ def ego_samples(t_ns: Ints, run_starts: Ints, run_log: Ints, is_ego: Mask) -> In
             elif later < end and not opens_run[later]:
                 nearest[i] = later - (t_ns[i] - t_ns[later - 1] <= t_ns[later] - t_ns[i])
     return nearest
+
+
+@njit(cache=True, nogil=True)
+def stretches(signal: Signal, run_starts: Ints) -> tuple[Ints, Ints, Signal]:
+    """Return the first sample, last sample and peak of each stretch in which the signal holds."""
+    firsts, lasts = np.empty(len(signal), np.int64), np.empty(len(signal), np.int64)
+    tops = np.empty(len(signal), np.float32)
+    count = 0
+    for run in range(len(run_starts) - 1):
+        i, end = np.uint64(run_starts[run]), np.uint64(run_starts[run + 1])
+        while i < end:
+            if signal[i] > 0:
+                firsts[count], top = i, signal[i]
+                while i < end and signal[i] > 0:
+                    top = max(top, signal[i])
+                    i += _ONE
+                lasts[count], tops[count] = i - _ONE, top
+                count += 1
+            i += _ONE
+    return firsts[:count].copy(), lasts[:count].copy(), tops[:count].copy()
+
+
+@njit(cache=True, nogil=True)
+def paint(signal: Signal, firsts: Ints, lasts: Ints, strengths: Signal) -> None:
+    """Raise each stretch of the signal to at least its strength."""
+    for k in range(len(firsts)):
+        part, strength = signal[firsts[k] : lasts[k] + 1], strengths[k]
+        for i in range(len(part)):
+            part[i] = part[i] if part[i] > 0 and not strength > part[i] else strength

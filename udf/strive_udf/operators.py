@@ -1,20 +1,18 @@
-"""The operators of the rule language. Each gives a signal for every track and time."""
+"""The basic operators. Each gives a signal for every track and time."""
 
 from functools import reduce
 
 import numpy as np
 
 from strive_udf import combine, kernels, packing, taxonomy
-from strive_udf.arrays import NO, UNKNOWN, Floats, Signal
+from strive_udf.arrays import NO, Floats, Signal
 from strive_udf.batch import Batch
 from strive_udf.evaluation import Evaluation
+from strive_udf.fields import split_field
 from strive_udf.node import Node
-from strive_udf.registry import OPERATORS, Parameter, operator
+from strive_udf.parameters import FIELD, SIGNAL, SIGNALS, SMALLEST_SCALE, SUBJECT, seconds, to_ns
+from strive_udf.registry import Parameter, operator
 
-__all__ = ["OPERATORS", "read_field", "split_field", "to_ns"]
-
-_MAX_WINDOW_S = 3600
-_SMALLEST_SCALE = 1e-9
 _LARGEST_STRENGTH = 1e30
 _COMPARISONS = {
     "<": np.less,
@@ -24,32 +22,6 @@ _COMPARISONS = {
     "=": np.equal,
     "!=": np.not_equal,
 }
-
-_FIELD = Parameter("field", "field", "A field's name, or abs(name).", required=True)
-_SIGNAL = Parameter("signal", "signal", "Any operator.", required=True)
-_SIGNALS = Parameter("signals", "signals", "Any operators.", required=True)
-_SUBJECT = Parameter(
-    "subject",
-    "signal",
-    "The tracks to look at; all by default.",
-    {"op": "objects", "classes": ["any"]},
-)
-
-
-def _seconds(
-    name: str, meaning: str, default: int | None = None, *, low: float = 0, required: bool = False
-) -> Parameter:
-    return Parameter(name, "number", meaning, default, required, low, _MAX_WINDOW_S)
-
-
-def to_ns(seconds: float) -> int:
-    return round(seconds * 1e9)
-
-
-def split_field(field: str) -> tuple[str, bool]:
-    """Return the stored field's name, and whether its sign is dropped."""
-    unsigned = field.startswith("abs(") and field.endswith(")")
-    return field[4:-1] if unsigned else field, unsigned
 
 
 def read_field(batch: Batch, field: str) -> Floats:
@@ -61,15 +33,19 @@ def read_field(batch: Batch, field: str) -> Floats:
     return values
 
 
-@operator(Parameter("classes", "classes", "Names of classes or groups.", required=True))
+@operator(Parameter("classes", "classes", "Names of classes, groups or subclasses.", required=True))
 def objects(run: Evaluation, classes: tuple[str, ...]) -> Signal:
     """Holds for tracks of these classes."""
-    wanted = taxonomy.expand(classes)
-    by_class = combine.crisp(np.array([name in wanted for name in taxonomy.CLASSES]))
-    return np.repeat(by_class[run.batch.track_category], np.diff(run.batch.track_starts))
+    batch, finer = run.batch, [name for name in classes if name in taxonomy.SUBCLASSES]
+    wanted = taxonomy.expand(set(classes) - set(finer))
+    chosen = np.array([name in wanted for name in taxonomy.CLASSES])[batch.track_category]
+    if finer:
+        codes = batch.field(packing.attribute_field("subclass"))[batch.track_starts[:-1]]
+        chosen |= np.isin(codes, [packing.label_code(name) for name in finer])
+    return batch.spread(combine.crisp(chosen))
 
 
-@operator(_SUBJECT)
+@operator(SUBJECT)
 def closest(run: Evaluation, subject: Node) -> Signal:
     """Holds for the one track of the subject that comes closest to the ego in each clip."""
     batch, selected = run.batch, run(subject)
@@ -84,7 +60,7 @@ def closest(run: Evaluation, subject: Node) -> Signal:
 
 
 @operator(
-    _FIELD,
+    FIELD,
     Parameter("comparison", "choice", "How to compare.", required=True, choices=(*_COMPARISONS,)),
     Parameter("value", "number", "The threshold, in the field's unit.", required=True),
 )
@@ -106,9 +82,21 @@ def attribute(run: Evaluation, name: str, value: str) -> Signal:
 
 
 @operator(
-    _FIELD,
-    _seconds("window_s", "The longest time that the change may take.", low=0.001, required=True),
-    Parameter("scale", "number", "The change that scores 1.", required=True, low=_SMALLEST_SCALE),
+    Parameter("key", "text", "A key of strive.logs.metadata.", required=True),
+    Parameter("value", "text", "Its value as text, in any letter case.", required=True),
+)
+def metadata(run: Evaluation, key: str, value: str) -> Signal:
+    """Holds all through logs whose metadata has this value. Unknown in logs without the key."""
+    stored = [log.get(key) for log in run.batch.logs.metadata()]
+    equal = np.array([str(found).casefold() == value.casefold() for found in stored])
+    unknown = np.array([found is None for found in stored])
+    return run.batch.spread(combine.crisp(equal & ~unknown, unknown)[run.batch.track_log])
+
+
+@operator(
+    FIELD,
+    seconds("window_s", "The longest time that the change may take.", low=0.001, required=True),
+    Parameter("scale", "number", "The change that scores 1.", required=True, low=SMALLEST_SCALE),
     Parameter("direction", "choice", "Which changes count.", "any", choices=("any", "up", "down")),
     Parameter("minimum", "number", "A smaller change scores 0.", 0, low=0),
 )
@@ -133,7 +121,7 @@ def change(
 
 
 @operator(
-    _FIELD,
+    FIELD,
     Parameter("zero", "number", "The value that scores 0.", required=True),
     Parameter("one", "number", "The value that scores 1; it may be the lower.", required=True),
 )
@@ -143,35 +131,45 @@ def level(run: Evaluation, field: str, zero: float, one: float) -> Signal:
     return np.clip(share, 0, _LARGEST_STRENGTH).astype(np.float32)
 
 
-@operator(_SIGNALS)
+@operator(SIGNALS)
 def all_of(run: Evaluation, signals: tuple[Node, ...]) -> Signal:
     """Holds where all hold at once, with the lowest score."""
     return reduce(combine.both, map(run, signals))
 
 
-@operator(_SIGNALS)
+@operator(SIGNALS)
 def any_of(run: Evaluation, signals: tuple[Node, ...]) -> Signal:
     """Holds where any holds, with the highest score."""
     return reduce(combine.either, map(run, signals))
 
 
-@operator(_SIGNALS)
+@operator(SIGNALS)
 def none_of(run: Evaluation, signals: tuple[Node, ...]) -> Signal:
     """Holds where all are known, and none holds."""
     strongest = any_of(run, signals)
     return combine.crisp(strongest == 0, np.isnan(strongest))
 
 
-@operator(_SIGNAL)
+@operator(SIGNALS)
+def first_known(run: Evaluation, signals: tuple[Node, ...]) -> Signal:
+    """Gives the first signal that is known, so that a later one can stand in for a map."""
+    signal = run(signals[0])
+    for fallback in signals[1:]:
+        if (unknown := np.isnan(signal)).any():
+            signal = np.where(unknown, run(fallback), signal)
+    return signal
+
+
+@operator(SIGNAL)
 def unless(run: Evaluation, signal: Node) -> Signal:
     """Holds where the signal does not hold, or is unknown."""
     return combine.crisp(~(run(signal) > 0))
 
 
 @operator(
-    _SIGNAL,
-    _seconds("before_s", "How far to look back.", 0),
-    _seconds("after_s", "How far to look ahead.", 0),
+    SIGNAL,
+    seconds("before_s", "How far to look back.", 0),
+    seconds("after_s", "How far to look ahead.", 0),
 )
 def ever(run: Evaluation, signal: Node, before_s: float, after_s: float) -> Signal:
     """Holds where the signal holds on the same track at some time nearby."""
@@ -185,17 +183,16 @@ def _ever(batch: Batch, signal: Signal, before_s: float, after_s: float) -> Sign
     return held
 
 
-@operator(_SIGNAL)
+@operator(SIGNAL)
 def while_ego(run: Evaluation, signal: Node) -> Signal:
-    """Gives every track the signal of the ego at that time."""
-    ego_sample = run.batch.ego_samples
-    return np.where(ego_sample < 0, UNKNOWN, run(signal)[ego_sample])
+    """Gives every track the signal of the ego at that time, or in a condition, of the subject."""
+    return run.of_ego(signal)
 
 
 @operator(
-    _SIGNAL,
-    _seconds("scale_s", "The duration that scores 1.", low=0.001, required=True),
-    _seconds("minimum_s", "A shorter stretch scores 0.", 0),
+    SIGNAL,
+    seconds("scale_s", "The duration that scores 1.", low=0.001, required=True),
+    seconds("minimum_s", "A shorter stretch scores 0.", 0),
 )
 def lasting(run: Evaluation, signal: Node, scale_s: float, minimum_s: float) -> Signal:
     """Scores each stretch where the signal holds, by its duration times its mean score."""
@@ -206,14 +203,8 @@ def lasting(run: Evaluation, signal: Node, scale_s: float, minimum_s: float) -> 
     return strength
 
 
-@operator(Parameter("name", "text", "A name from strive.events.", required=True), _SUBJECT)
-def event(run: Evaluation, name: str, subject: Node, definition: Node) -> Signal:
-    """Scores an event of the library, on the subject's tracks."""
-    return combine.both(run(subject), run(definition))
-
-
 @operator(
-    _SUBJECT,
+    SUBJECT,
     Parameter("gates", "signals", "Conditions: unless all hold, the score is 0.", ()),
     Parameter("scores", "signals", "Graded terms, averaged. With none, the score is 1.", ()),
     Parameter(
@@ -233,7 +224,7 @@ def event(run: Evaluation, name: str, subject: Node, definition: Node) -> Signal
         choices=("track", "clip"),
     ),
     Parameter("weights", "numbers", "One for each score; equal by default.", (), low=0),
-    _seconds(
+    seconds(
         "gate_window_s",
         "With track binding, the gates must hold together at some moment this far back. By"
         " default, the longest window_s among the scores.",

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-Kind = Literal["signal", "signals", "number", "numbers", "field", "classes", "choice", "text"]
+Kind = Literal[
+    "signal", "signals", "number", "numbers", "count", "field", "classes", "choice", "text"
+]
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 LARGEST_NUMBER = 1e15
@@ -28,6 +30,7 @@ class Operator:
     meaning: str
     parameters: tuple[Parameter, ...]
     kernel: Callable[..., Any]
+    is_shorthand: bool  # Then the kernel gives the rule that it stands for.
 
     @property
     def variadic(self) -> bool:
@@ -38,12 +41,18 @@ class Operator:
 OPERATORS: dict[str, Operator] = {}
 
 
-def operator(*parameters: Parameter) -> Callable[[Kernel], Kernel]:
+def operator(*parameters: Parameter, is_shorthand: bool = False) -> Callable[[Kernel], Kernel]:
     """Register a kernel under its name, with its docstring as the meaning."""
 
     def register(kernel: Kernel) -> Kernel:
         meaning = " ".join((kernel.__doc__ or "").split())
-        OPERATORS[kernel.__name__] = Operator(kernel.__name__, meaning, parameters, kernel)
+        name = kernel.__name__.rstrip("_")
+        OPERATORS[name] = Operator(name, meaning, parameters, kernel, is_shorthand)
         return kernel
 
     return register
+
+
+def shorthand(*parameters: Parameter) -> Callable[[Kernel], Kernel]:
+    """Register a function that writes an operator in terms of others."""
+    return operator(*parameters, is_shorthand=True)

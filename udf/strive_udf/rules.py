@@ -1,17 +1,23 @@
 """Check a rule's JSON against the registry, and give its tree."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
 from strive_udf import taxonomy
-from strive_udf.fields import FIELDS
-from strive_udf.node import Node
-from strive_udf.operators import OPERATORS, split_field
+from strive_udf.calls import all_of, call
+from strive_udf.fields import CONDITION_FIELDS, FIELDS, split_field
+from strive_udf.language import OPERATORS
+from strive_udf.node import RELATIONS, Node
 from strive_udf.registry import Parameter
 
 MAX_DEPTH = 16
 MAX_NODES = 500
+# With shorthands and events written out.
+MAX_FULL_DEPTH = 80
+MAX_FULL_NODES = 10_000
+_TARGET_REACH_M = 80
+_OF_TRACKS = (*RELATIONS, "closest", "while_ego", "event")
 
 
 class RuleError(ValueError):
@@ -28,90 +34,172 @@ class Vocabulary:
 
 
 def parse(rule: Any, vocabulary: Vocabulary) -> Node:
-    """Return the tree of a rule given as decoded JSON, with its events filled in."""
-    return _Parser(vocabulary).node(rule, "rule", 1)
+    """Return the tree of a rule given as decoded JSON, with shorthands and events written out."""
+    return _Parser(vocabulary).node(rule, _Place("rule"))
 
 
-def _refuse(path: str, cause: str) -> NoReturn:
-    raise RuleError(f"{path}: {cause}")
+@dataclass(frozen=True)
+class _Place:
+    path: str
+    depth: int = 1  # Among the operators that the user wrote, or 0 inside a shorthand or event.
+    full_depth: int = 1
+    in_condition: bool = False
 
+    def at(self, step: str) -> "_Place":
+        return _Place(
+            self.path + step * bool(self.depth), self.depth, self.full_depth, self.in_condition
+        )
 
-def _one_of(name: Any, valid: Iterable[str], noun: str, path: str) -> str:
-    names = list(valid)
-    if name not in names:
-        _refuse(path, f"unknown {noun} {name!r:.80}. Use one of: {', '.join(names)}.")
-    return str(name)
+    def refuse(self, cause: str) -> NoReturn:
+        raise RuleError(f"{self.path}: {cause}")
+
+    def one_of(self, name: Any, valid: Iterable[str], noun: str) -> str:
+        names = list(valid)
+        if name not in names:
+            self.refuse(f"unknown {noun} {name!r:.80}. Use one of: {', '.join(names)}.")
+        return str(name)
 
 
 class _Parser:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._node_count = 0
+        self._events: dict[str, Node] = {}
+        self._count = self._full_count = 0
 
-    def node(self, rule: Any, path: str, depth: int) -> Node:
-        self._node_count += 1
-        if depth > MAX_DEPTH or self._node_count > MAX_NODES:
-            limits = f"{MAX_NODES} operators, nested {MAX_DEPTH} deep"
-            _refuse(path, f"a rule may have {limits}. Split it into smaller rules.")
+    def node(self, rule: Any, place: _Place) -> Node:
+        if isinstance(rule, Node):
+            return rule
+        self._check_size(place)
         if not isinstance(rule, dict) or "op" not in rule:
-            _refuse(path, f"expected an operator such as strive.gate(...), not {rule!r:.80}.")
-        op = _one_of(rule["op"], OPERATORS, "operator", path)
+            place.refuse(f"expected an operator such as strive.gate(...), not {rule!r:.80}.")
+        op = place.one_of(rule["op"], OPERATORS, "operator")
         parameters = {parameter.name: parameter for parameter in OPERATORS[op].parameters}
         for name in sorted(rule.keys() - {"op"}):
-            _one_of(name, parameters, f"parameter of {op}", path)
+            place.one_of(name, parameters, f"parameter of {op}")
+        # These operators look at whole tracks, even from inside a condition.
+        leaves_pair = op in _OF_TRACKS or OPERATORS[op].is_shorthand
+        within = replace(place, in_condition=False) if leaves_pair else place
         arguments = {
-            name: self._argument(parameter, rule.get(name), f"{path}.{name}", depth)
+            name: self._argument(parameter, rule.get(name), within.at(f".{name}"))
             for name, parameter in parameters.items()
         }
-        self._check_together(op, arguments, path)
-        if op == "event":
-            events = self._vocabulary.events
-            name = _one_of(arguments["name"], sorted(events), "event", f"{path}.name")
-            arguments["definition"] = self.node(events[name], f"{path}({name})", depth + 1)
-        return Node(op, arguments)
+        self._check_together(op, arguments, place)
+        inside = _Place(place.path, 0, place.full_depth + 1)
+        if OPERATORS[op].is_shorthand:
+            return self.node(OPERATORS[op].kernel(**arguments), inside)
+        node = self._event(place, inside, **arguments) if op == "event" else Node(op, arguments)
+        if node.depth > MAX_FULL_DEPTH:
+            self._check_size(_Place(place.path, 0, node.depth))
+        return node
 
-    def _check_together(self, op: str, arguments: dict[str, Any], path: str) -> None:
+    def _event(
+        self, place: _Place, inside: _Place, name: str, subject: Node, target: Node | None
+    ) -> Node:
+        place.at(".name").one_of(name, sorted(self._vocabulary.events), "event")
+        if name not in self._events:
+            self._events[name] = self.node(self._vocabulary.events[name], inside)
+        node = Node("event", {"subject": subject, "definition": self._events[name]})
+        if target is None:
+            return node
+        if not self._events[name].is_relative:
+            place.at(".target").refuse(f"{name} does not involve the ego. Leave the target out.")
+        condition = call("during", signal=self._events[name])
+        seen = call(
+            "relation",
+            subject=target,
+            others=subject,
+            condition=condition,
+            within_m=_TARGET_REACH_M,
+        )
+        return self.node(all_of(subject, call("swap", signal=seen)), inside)
+
+    def _check_size(self, place: _Place) -> None:
+        self._count += bool(place.depth)
+        self._full_count += 1
+        if place.depth > MAX_DEPTH or self._count > MAX_NODES:
+            place.refuse(
+                f"a rule may have {MAX_NODES} operators, nested {MAX_DEPTH} deep. Split it into smaller rules."
+            )
+        if place.full_depth > MAX_FULL_DEPTH or self._full_count > MAX_FULL_NODES:
+            place.refuse(
+                f"with its events and shorthands written out, a rule may have {MAX_FULL_NODES:,} "
+                f"operators, nested {MAX_FULL_DEPTH} deep. Simplify it, and check that no event uses itself."
+            )
+
+    def _check_together(self, op: str, arguments: dict[str, Any], place: _Place) -> None:
+        for name, low in arguments.items():
+            high = arguments.get(name.replace("min_", "max_")) if name.startswith("min_") else None
+            if None not in (low, high) and low > high:
+                place.at(f".{name}").refuse(
+                    f"{low:g} is above the most, {high:g}. Give a lower one."
+                )
         if op == "attribute":
-            _one_of(arguments["name"], sorted(self._vocabulary.attributes), "attribute", path)
+            place.one_of(arguments["name"], sorted(self._vocabulary.attributes), "attribute")
         elif op == "level" and abs(arguments["zero"] - arguments["one"]) < 1e-9:
-            _refuse(path, "zero and one must differ. For a yes or no, use gate.")
+            place.refuse("zero and one must differ. For a yes or no, use gate.")
+        elif op == "swap" and not arguments["signal"].has_relation:
+            place.at(".signal").refuse(
+                "it relates no tracks. Give a relation, such as strive.near(...)."
+            )
         elif op == "rule" and arguments["weights"]:
             if len(arguments["weights"]) != len(arguments["scores"]):
-                _refuse(f"{path}.weights", "give one weight for each score.")
+                place.at(".weights").refuse("give one weight for each score.")
             if not any(arguments["weights"]):
-                _refuse(f"{path}.weights", "at least one weight must be above 0.")
+                place.at(".weights").refuse("at least one weight must be above 0.")
+        if (
+            op == "rule"
+            and place.in_condition
+            and (arguments["binding"], arguments["aggregate"]) != ("track", "any")
+        ):
+            place.refuse(
+                "a condition is on one pair. Put a clip binding or consensus outside the relation."
+            )
 
-    def _argument(self, parameter: Parameter, value: Any, path: str, depth: int) -> Any:
+    def _argument(self, parameter: Parameter, value: Any, place: _Place) -> Any:
         if value is None or value == []:
             if parameter.required:
-                _refuse(path, f"a value is needed. {parameter.meaning}")
+                place.refuse(f"a value is needed. {parameter.meaning}")
             if parameter.default is None:
                 return None
             value = parameter.default
         if parameter.kind not in ("signals", "numbers", "classes"):
-            return self._item(parameter, value, path, depth)
+            return self._item(parameter, value, place)
         if not isinstance(value, list | tuple) or len(value) > MAX_NODES:
-            _refuse(path, f"expected an array of up to {MAX_NODES} items, not {value!r:.80}.")
+            place.refuse(f"expected an array of up to {MAX_NODES} items, not {value!r:.80}.")
         return tuple(
-            self._item(parameter, item, f"{path}[{position}]", depth)
-            for position, item in enumerate(value, 1)
+            self._item(parameter, item, place.at(f"[{i}]")) for i, item in enumerate(value, 1)
         )
 
-    def _item(self, parameter: Parameter, value: Any, path: str, depth: int) -> Any:
+    def _item(self, parameter: Parameter, value: Any, place: _Place) -> Any:
         if parameter.kind in ("signal", "signals"):
-            return self.node(value, path, depth + 1)
-        if parameter.kind in ("number", "numbers"):
-            if type(value) not in (int, float) or not parameter.low <= value <= parameter.high:
-                limits = f"{parameter.low:g} to {parameter.high:g}"
-                _refuse(path, f"expected a number from {limits}, not {value!r:.80}.")
-            return float(value)
+            return self._child(parameter, value, place)
+        if parameter.kind in ("number", "numbers", "count"):
+            whole = parameter.kind == "count"
+            fits = type(value) in (int, float) and parameter.low <= value <= parameter.high
+            if not fits or (whole and value % 1):
+                limits = f"{'whole ' * whole}number from {parameter.low:g} to {parameter.high:g}"
+                place.refuse(f"expected a {limits}, not {value!r:.80}.")
+            return int(value) if whole else float(value)
         if not isinstance(value, str):
-            _refuse(path, f"expected text, not {value!r:.80}.")
+            place.refuse(f"expected text, not {value!r:.80}.")
         if parameter.kind == "classes":
-            _one_of(value, (*taxonomy.CLASSES, *taxonomy.GROUPS), "class", path)
+            place.one_of(value, taxonomy.NAMES, "class")
         elif parameter.kind == "choice":
-            _one_of(value, parameter.choices, parameter.name, path)
+            place.one_of(value, parameter.choices, parameter.name)
         elif parameter.kind == "field":
-            own = sorted(set(self._vocabulary.fields) - FIELDS.keys())
-            _one_of(split_field(value)[0], (*FIELDS, *own), "field", path)
+            self._check_field(split_field(value)[0], place)
         return value
+
+    def _child(self, parameter: Parameter, value: Any, place: _Place) -> Node:
+        in_condition = place.in_condition or parameter.name == "condition"
+        return self.node(
+            value,
+            _Place(place.path, place.depth + bool(place.depth), place.full_depth + 1, in_condition),
+        )
+
+    def _check_field(self, name: str, place: _Place) -> None:
+        own = sorted(set(self._vocabulary.fields) - FIELDS.keys())
+        of_pairs = CONDITION_FIELDS if place.in_condition else {}
+        if name in CONDITION_FIELDS and name not in (*own, *of_pairs):
+            place.refuse(f"{name} describes a pair. Use it in the condition of strive.relation.")
+        place.one_of(name, (*FIELDS, *of_pairs, *own), "field")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from strive_udf import packing
-from strive_udf.fields import FIELDS
+from strive_udf.fields import FIELDS, SCENE_FIELDS
 
 _ROWS_AT_ONCE = 4096
 _DERIVED_DECIMALS = 6  # Hides the digits that single precision makes up.
@@ -36,7 +36,7 @@ def unpack_block(
         )
     prefix = packing.attribute_field("")
     texts = [field for field in fields if field.startswith(prefix)]
-    extras = [field for field in fields if field not in FIELDS and field not in texts]
+    extras = [field for field in fields if field not in (*FIELDS, *SCENE_FIELDS, *texts)]
     blank = dict.fromkeys(FIELDS)
 
     for first in range(0, sample_count, _ROWS_AT_ONCE):
@@ -54,6 +54,7 @@ def unpack_block(
                     "track_id": track_id,
                     "t_ns": time_ns,
                     "source_category": attributes.pop("source_category", None),
+                    "subclass": attributes.pop("subclass", None),
                     "fields": json.dumps({f: known[f] for f in extras if f in known})
                     if extras
                     else "{}",

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from strive_udf.operators import OPERATORS
+from strive_udf.language import OPERATORS
 from strive_udf.registry import Operator, Parameter
 
 _SQL_TYPES = {
     "signal": "jsonb",
     "signals": "jsonb[]",
     "number": "float8",
+    "count": "integer",
     "numbers": "float8[]",
     "classes": "text[]",
 }
@@ -49,7 +50,11 @@ def signature(operator: Operator) -> str:
 
 def _leads(operator: Operator, parameter: Parameter) -> bool:
     """Whether the argument reads well without its name."""
-    return parameter is operator.parameters[0] or operator.name in ("gate", "attribute")
+    return (
+        parameter is operator.parameters[0]
+        or parameter.kind == "signal"
+        or operator.name in ("gate", "attribute", "metadata")
+    )
 
 
 def _value_sql(value: Any, indent: str = "") -> str:
@@ -71,7 +76,11 @@ def _enclose(opening: str, items: list[str], closing: str, indent: str) -> str:
 
 
 def _default_sql(parameter: Parameter) -> str:
-    return _value_sql(parameter.default) if isinstance(parameter.default, str | int) else "NULL"
+    return (
+        _value_sql(parameter.default)
+        if isinstance(parameter.default, str | int | float)
+        else "NULL"
+    )
 
 
 def _builder_sql(operator: Operator) -> str:

@@ -11,7 +11,7 @@ import plpy
 
 from strive_udf import taxonomy
 from strive_udf.arrays import Ints
-from strive_udf.batch import BLOCKS_PER_LOG, Batch, Blocks, Columns
+from strive_udf.batch import BLOCKS_PER_LOG, Batch, Blocks, Columns, Logs
 from strive_udf.rules import Vocabulary
 
 # Small enough to stay in the processor's cache, and for a cancel to be noticed at once.
@@ -32,14 +32,14 @@ _SCOPE = """
 _LOGS = f"""
     SELECT
         string_agg(
-            int8send(log_key) || int8send(sample_count)
-                || int8send(clip_ns) || int8send(clip_count),
+            int8send(log_key) || int8send(start_ns) || int8send(sample_count)
+                || int8send(clip_ns) || int8send(clip_count * 2 + has_map::integer),
             ''
         ) AS numbers,
         array_agg(collection) AS collections,
         array_agg(log_id) AS log_ids
     FROM (
-        SELECT log_key, sample_count, clip_ns, clip_count, collection, log_id
+        SELECT log_key, start_ns, sample_count, clip_ns, clip_count, has_map, collection, log_id
         FROM strive.logs
         WHERE log_key > $1 AND {{collection}} AND {{log_ids}}
         ORDER BY log_key
@@ -70,6 +70,14 @@ _COLUMNS = """
         ORDER BY block_key
     ) s
 """
+_LANE_LINKS = """
+    SELECT array_agg(m.lane_links ORDER BY log_key) AS lane_links
+    FROM unnest($1::bigint[]) AS log_key LEFT JOIN strive.maps m USING (log_key)
+"""
+_METADATA = """
+    SELECT array_agg(metadata ORDER BY log_key) AS metadata
+    FROM strive.logs WHERE log_key = ANY ($1::bigint[])
+"""
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,7 @@ class StoredBatch:
 
     batch: Batch
     log_keys: Ints
+    start_ns: Ints
     collections: list[str]
     log_ids: list[str]
     track_ids: list[str]
@@ -108,28 +117,34 @@ def batches(
         page = query(statement, ("bigint", "text", "text[]"), last_key, collection, log_ids)
         if page["numbers"] is None:
             return
-        keys, sample_counts, clip_ns, clip_counts = _numbers(page["numbers"], 4)
+        keys, start_ns, sample_counts, clip_ns, counts_and_maps = _numbers(page["numbers"], 5)
+        clip_counts, has_map = counts_and_maps // 2, counts_and_maps % 2 > 0
         # A log goes with the batch that it ends in, so a large log starts one of its own.
         ends = np.flatnonzero(np.diff(np.cumsum(sample_counts) // _BATCH_SAMPLES, append=-1)) + 1
         for part in map(slice, [0, *ends[:-1]], ends):
-            if found := _read(keys[part], clip_ns[part], clip_counts[part], sorted(classes)):
+            logs = Logs(
+                clip_ns[part],
+                clip_counts[part],
+                has_map[part],
+                cache(partial(_lane_links, keys[part])),
+                cache(partial(_metadata, keys[part])),
+            )
+            if found := _read(keys[part], logs, sorted(classes)):
                 batch, track_ids = found
                 names = page["collections"][part], page["log_ids"][part]
-                yield StoredBatch(batch, keys[part], *names, track_ids)
+                yield StoredBatch(batch, keys[part], start_ns[part], *names, track_ids)
         last_key = int(keys[-1])
 
 
-def _read(
-    keys: Ints, clip_ns: Ints, clip_counts: Ints, classes: list[str]
-) -> tuple[Batch, list[str]] | None:
+def _read(keys: Ints, logs: Logs, classes: list[str]) -> tuple[Batch, list[str]] | None:
     if keys[-1] - keys[0] == len(keys) - 1:
-        logs, keys_text = (
+        where, keys_text = (
             "log_key BETWEEN ($1::bigint[])[1] AND ($1::bigint[])[2]",
             array_text(keys[[0, -1]]),
         )
     else:
-        logs, keys_text = "log_key = ANY ($1::bigint[])", array_text(keys)
-    row = query(_BLOCKS.format(logs=logs), ("text", "text[]"), keys_text, classes)
+        where, keys_text = "log_key = ANY ($1::bigint[])", array_text(keys)
+    row = query(_BLOCKS.format(logs=where), ("text", "text[]"), keys_text, classes)
     if row["numbers"] is None:
         return None
     block_keys, sample_counts = _numbers(row["numbers"], 2)
@@ -139,9 +154,7 @@ def _read(
         sample_counts,
         row["layouts"],
     )
-    batch = Batch(
-        blocks, clip_ns, clip_counts, partial(_columns, array_text(block_keys), block_keys)
-    )
+    batch = Batch.unpack(blocks, logs, partial(_columns, array_text(block_keys), block_keys))
     return batch, row["track_ids"].decode().split("\0")
 
 
@@ -149,6 +162,15 @@ def _columns(keys_text: str, block_keys: Ints, field: str) -> Columns:
     row = query(_COLUMNS, ("text", "text"), field, keys_text)
     keys, encodings = np.divmod(_numbers(row["numbers"] or b"", 1).ravel(), 4)
     return Columns(np.searchsorted(block_keys, keys), encodings, row["data"] or b"")
+
+
+def _lane_links(keys: Ints) -> list[bytes | None]:
+    links: list[bytes | None] = query(_LANE_LINKS, ("text",), array_text(keys))["lane_links"]
+    return links
+
+
+def _metadata(keys: Ints) -> list[dict[str, Any]]:
+    return list(map(json.loads, query(_METADATA, ("text",), array_text(keys))["metadata"]))
 
 
 def array_text(numbers: Ints) -> str:

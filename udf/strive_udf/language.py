@@ -1,0 +1,14 @@
+"""The whole rule language. Importing a module of operators registers them."""
+
+from strive_udf import operators, pair_shorthands, relations, temporal, track_shorthands
+from strive_udf.registry import OPERATORS
+
+__all__ = ["OPERATORS", "TOPICS"]
+
+TOPICS = {
+    "Signals and logic": operators,
+    "Time": temporal,
+    "Relations": relations,
+    "Shorthands for one track": track_shorthands,
+    "Shorthands for relations": pair_shorthands,
+}

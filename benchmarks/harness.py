@@ -1,22 +1,25 @@
 """What the benchmarks share: a database of synthetic traffic, and timing."""
 
+import os
 import platform
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psycopg
+
 import strive_sql
+from strive_loaders.source import Item
 from strive_sql.demo import items, traffic
 from strive_sql.server import embedded
 from strive_sql.server.setup import init
 
 
-def traffic_database(clip_count: int, seed: int) -> str:
+def database(name: str, contents: Iterable[Item]) -> str:
     """Return the URL of a database on the embedded server. It is kept for the next run."""
-    name = f"benchmark_{clip_count}_{seed}"
     url = urlsplit(embedded.url())._replace(path=f"/{name}").geturl()
     with strive_sql.connect(embedded.url()) as client:
         known = client.connection.execute("SELECT FROM pg_database WHERE datname = %s", [name])
@@ -25,12 +28,22 @@ def traffic_database(clip_count: int, seed: int) -> str:
     init(url)
     with strive_sql.connect(url) as client:
         started_s = time.perf_counter()
-        report = client.load(items(traffic(clip_count, seed)), "demo", replace=True)
+        report = client.load(contents, "benchmark", replace=True)
         if report.clip_count:
             elapsed_s = time.perf_counter() - started_s
             print(f"Loaded {report.clip_count:,} clips in {elapsed_s:.1f} s.", file=sys.stderr)
             client.connection.execute("VACUUM")
     return url
+
+
+def traffic_database(clip_count: int, seed: int) -> str:
+    return database(f"benchmark_{clip_count}_{seed}", items(traffic(clip_count, seed)))
+
+
+def pin_to_one_core(connection: psycopg.Connection) -> None:
+    """Make this client and its backend share a core."""
+    for process in connection.info.backend_pid, 0:
+        os.sched_setaffinity(process, {min(os.sched_getaffinity(0))})
 
 
 def elapsed_ms(work: Callable[[], object]) -> float:

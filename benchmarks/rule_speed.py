@@ -20,7 +20,7 @@ import duckdb
 import numpy as np
 import polars as pl
 import psycopg
-from harness import machine, median_ms, traffic_database
+from harness import machine, median_ms, pin_to_one_core, traffic_database
 
 from strive_sql.demo import traffic
 from strive_sql.ingest.blocks import as_batch, pack
@@ -123,9 +123,7 @@ def main() -> None:
         server.execute("SET temp_buffers = '2GB'; SET work_mem = '1GB'")
         server.execute("SET max_parallel_workers_per_gather = 0")
         load_rows(server, samples)
-        # The client and its backend share the one core too.
-        for process in 0, server.info.backend_pid:
-            os.sched_setaffinity(process, {min(os.sched_getaffinity(0))})
+        pin_to_one_core(server)
 
         print(f"{len(samples):,} synthetic samples in {options.clips:,} clips; {machine()}")
         print(f"Polars {pl.__version__}, DuckDB {duckdb.__version__}")

@@ -93,7 +93,7 @@ def fields(
         own_length_m,
         own_width_m,
     )
-    return {
+    margins = {
         "gap_m": gap_m,
         "ttc_s": ttc_s,
         "headway_s": boxes.headway(
@@ -101,3 +101,4 @@ def fields(
         ),
         "closing_speed_mps": boxes.closing_speed(x_m, seen.y_m, seen.vx_mps, seen.vy_mps),
     }
+    return {name: values.astype(np.float64) for name, values in margins.items()}

@@ -21,7 +21,8 @@ _LONGEST_MERGE_S = 3600
 _UNMAPPED = """
     SELECT count(*), (array_agg(log_id ORDER BY log_key))[:5] AS names
     FROM strive.logs
-    WHERE NOT has_map AND collection = coalesce($1, collection) AND ($2 IS NULL OR log_id = ANY ($2))
+    WHERE NOT has_map AND collection = coalesce($1, collection)
+        AND ($2 IS NULL OR log_id = ANY ($2))
 """
 _SCORE_UNITS = 10**7  # What single precision holds.
 
@@ -66,7 +67,8 @@ def mine(
     _warn_of_unchecked_logs(rule, collection, log_ids)
     for stored in store.batches(engine.classes_needed(rule), collection, log_ids):
         roles = mining.mine(Evaluation(stored.batch), rule, to_ns(merge_s))
-        track, start_ns, end_ns, score = map(np.concatenate, zip(*roles, strict=True))
+        columns: list[NDArray[Any]] = [np.append(a, b) for a, b in zip(*roles, strict=True)]
+        track, start_ns, end_ns, score = columns
         related = np.arange(len(track)) >= len(roles[0].track)
         order = np.lexsort((start_ns, related, stored.batch.track_log[track]))
         if len(order):

@@ -144,7 +144,7 @@ def _relate(
 def _count(
     subject: Ints, holds: Mask, at_least: int, nearest: int | None, nth: int | None
 ) -> tuple[Mask, Mask]:
-    """Return which pairs may be related and which surely are, if unknown ones could go either way."""
+    """Return which pairs may be related and which surely are: unknown ones could go either way."""
     first, end = np.searchsorted(subject, subject), np.searchsorted(subject, subject, side="right")
     held = np.concatenate([[0], np.cumsum(holds)])
     best_place, worst_place = held[:-1] - held[first] + 1, np.arange(len(subject)) - first + 1

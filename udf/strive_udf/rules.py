@@ -118,12 +118,14 @@ class _Parser:
         self._full_count += 1
         if place.depth > MAX_DEPTH or self._count > MAX_NODES:
             place.refuse(
-                f"a rule may have {MAX_NODES} operators, nested {MAX_DEPTH} deep. Split it into smaller rules."
+                f"a rule may have {MAX_NODES} operators, nested {MAX_DEPTH} deep. "
+                "Split it into smaller rules."
             )
         if place.full_depth > MAX_FULL_DEPTH or self._full_count > MAX_FULL_NODES:
             place.refuse(
                 f"with its events and shorthands written out, a rule may have {MAX_FULL_NODES:,} "
-                f"operators, nested {MAX_FULL_DEPTH} deep. Simplify it, and check that no event uses itself."
+                f"operators, nested {MAX_FULL_DEPTH} deep. "
+                "Simplify it, and check that no event uses itself."
             )
 
     def _check_together(self, op: str, arguments: dict[str, Any], place: _Place) -> None:

@@ -18,6 +18,10 @@ app = typer.Typer(
 )
 db_app = typer.Typer(help="Control the embedded server.", no_args_is_help=True)
 app.add_typer(db_app, name="db")
+evaluate_app = typer.Typer(help="Score results against ground truth.", no_args_is_help=True)
+app.add_typer(evaluate_app, name="evaluate")
+export_app = typer.Typer(help="Write results in a benchmark's format.", no_args_is_help=True)
+app.add_typer(export_app, name="export")
 
 _DB_OPTION = typer.Option(
     "--db",
@@ -184,6 +188,40 @@ def init(db: Database = None) -> None:
 
     setup.init(db or embedded.url())
     print("The database is ready.", file=sys.stderr)
+
+
+@evaluate_app.command()
+def mining(
+    truth: Annotated[Path, typer.Option(help="A table of labelled boxes.", readable=False)],
+    predictions: Annotated[
+        Path | None, typer.Option(help="Score this table, not the database.", readable=False)
+    ] = None,
+    queries: Annotated[
+        Path | None, typer.Option(help="A table of prompt and rule_sql.", readable=False)
+    ] = None,
+    collection: Annotated[str | None, typer.Option(help="Mine only this collection.")] = None,
+    as_json: AsJson = False,
+    db: Database = None,
+) -> None:
+    """Score mining by HOTA and balanced accuracy, as Argoverse 2 does."""
+    from strive_sql.cli import evaluating
+
+    evaluating.mining(truth, predictions, queries, collection, as_json, db)
+
+
+@export_app.command()
+def av2(
+    queries: Annotated[
+        Path, typer.Option(help="A table of prompt, rule_sql and log_id.", readable=False)
+    ],
+    output: Annotated[Path, typer.Option(help="A .pkl, or a .parquet table.", readable=False)],
+    collection: Annotated[str | None, typer.Option(help="Mine only this collection.")] = None,
+    db: Database = None,
+) -> None:
+    """Mine prompts, and write an Argoverse 2 scenario-mining submission."""
+    from strive_sql.cli import evaluating
+
+    evaluating.export_av2(queries, output, collection, db)
 
 
 @db_app.command()

@@ -5,7 +5,7 @@ BINDIR ?= $(if $(filter 0,$(shell id -u)),/usr/local/bin,$(HOME)/.local/bin)
 BIN := $(CURDIR)/.venv/bin
 PIP := "$(BIN)/pip" install --quiet --disable-pip-version-check --no-compile
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs
 
 demo: .venv/installed
 	"$(BIN)/strive-sql" demo
@@ -24,6 +24,10 @@ lint: .venv/installed-dev
 	"$(BIN)/mypy"
 	"$(BIN)/python" -m strive_sql.server.extension > .venv/strive.sql
 	"$(BIN)/pgspot" --ignore-lang plpython3u --ignore PS002 .venv/strive.sql
+
+docs: .venv/installed
+	"$(BIN)/python" -m strive_sql.reference > .venv/reference.md
+	mv .venv/reference.md docs/reference.md
 
 .venv/bin/pip:
 	$(PYTHON) -m venv .venv

@@ -1,0 +1,1 @@
+"""The reference page of the rule language. `python -m strive_sql.reference` prints it."""

@@ -83,3 +83,12 @@ def test_loading_real_logs_again_changes_nothing(client, shared_data):
     report = client.ingest([shared_data / "av2/sensor", shared_data / "nuscenes"])
 
     assert (report.errors, report.logs) == ([], {"unchanged": count})
+
+
+def test_a_forecasting_scenarios_last_zero_velocity_is_no_stop(shared_data, database_url):
+    with strive_sql.connect(database_url) as client:
+        client.ingest(shared_data / "av2" / "forecasting")
+
+        found = client.mine("ego comes to a stop")
+
+    assert not [row for row in found if row.log_id.startswith("08a8b0c9")]

@@ -22,6 +22,7 @@ _TEXTS = ("scenario_id", "track_id", "object_type", "focal_track_id", "city")
 _CLOCK = ("start_timestamp", "end_timestamp", "num_timestamps")
 _STATE = ("timestep", "position_x", "position_y", "heading", "velocity_x", "velocity_y")
 _TELLTALES = frozenset(("scenario_id", "focal_track_id", "object_type", "num_timestamps"))
+_STANDSTILL_MPS, _SUDDEN_MPS = 0.5, 2.0
 _REMEDY = "Use the data set's own file."
 
 
@@ -65,8 +66,20 @@ def _read(path: Path) -> Iterator[Item]:
     archives = [found for found in path.parent.glob(_av2_map.ARCHIVES) if scenario_id in found.name]
     for item in assemble(samples):
         if isinstance(item, Log):
-            item = replace(item, metadata=metadata, map=_av2_map.read(archives))
+            fields = item.fields | {"speed_mps": _speeds_without_padding_mps(item)}
+            item = replace(item, fields=fields, metadata=metadata, map=_av2_map.read(archives))
         yield item
+
+
+def _speeds_without_padding_mps(log: Log) -> NDArray[np.float64]:
+    """The files give a moving track no velocity in up to three steps at an end: that is unknown."""
+    speed_mps = log.fields["speed_mps"].copy()
+    for track_mps in np.split(speed_mps, log.track_starts[1:-1]):
+        for end_mps in track_mps[:4], track_mps[:-5:-1]:
+            first = np.argmax(end_mps > _STANDSTILL_MPS)
+            if end_mps[first] > _SUDDEN_MPS:
+                end_mps[:first] = np.nan
+    return speed_mps
 
 
 def _read_table(path: Path) -> Table:

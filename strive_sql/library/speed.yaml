@@ -9,7 +9,7 @@ hard_braking:
       gates:
         - lasting: {signal: accel_mps2 < -3, scale_s: 1, minimum_s: 0.8}
         # Labels and trackers make speed spike: real braking has no surge just before it.
-        - unless: {ever: {signal: accel_mps2 > 3, before_s: 2.5}}
+        - unless: {ever: {signal: accel_mps2 > 3, before_s: 4}}
       scores:
         - level: {field: accel_mps2, zero: 0, one: -7}
 

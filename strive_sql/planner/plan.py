@@ -1,7 +1,13 @@
-"""What the planner hands to SQL."""
+"""What a planner hands to SQL."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
+
+from strive_udf.sql_builders import rule_sql
+from strive_udf.taxonomy import SUBCLASSES
+
+Rule = dict[str, Any]
 
 # By the number of words left over: the less the rule checks, the more the other branches count.
 _RULE_WEIGHTS = (0.8, 0.6, 0.55, 0.5)
@@ -23,41 +29,78 @@ class Leftover:
     searchable: bool
 
 
+class Weights(NamedTuple):
+    rule: float
+    dense: float
+    text: float
+
+
 @dataclass(frozen=True)
 class Plan:
-    """A rule, which is the union of the targets, and the rest of the query."""
+    """A rule, and the rest of the query."""
 
-    targets: tuple[Target, ...]
+    rule: Rule | None
     confidence: float
-    text: str
+    text: str  # What the text branches search for.
     leftover: tuple[Leftover, ...]
+    author: Literal["grammar", "llm"] = "grammar"
+    routed: Weights | None = None
+    warning: str | None = None  # Why the LLM was not used, if it was set and failed.
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        """The events whose stored scores answer the rule, or none if it must be run."""
+        if self.rule is None:
+            return ()
+        parts = self.rule["signals"] if self.rule["op"] == "any_of" else [self.rule]
+        found = [_target(part) for part in parts]
+        return tuple(filter(None, found)) if all(found) else ()
 
     @property
     def source(self) -> str:
-        return "library" if self.targets else "none"
+        if self.warning:
+            return "fallback"
+        if self.author == "llm":
+            return "llm"
+        return "none" if self.rule is None else "library" if self.targets else "grammar"
 
     @property
-    def rule_weight(self) -> float:
-        if not self.targets:
-            return 0.0
-        return _RULE_WEIGHTS[min(len(self.leftover), len(_RULE_WEIGHTS) - 1)]
-
-    @property
-    def dense_weight(self) -> float:
-        return round((1 - self.rule_weight) / 2, 6)
-
-    @property
-    def text_weight(self) -> float:
-        return self.dense_weight
+    def weights(self) -> Weights:
+        if self.routed:
+            return self.routed
+        rule = _RULE_WEIGHTS[min(len(self.leftover), len(_RULE_WEIGHTS) - 1)] if self.rule else 0.0
+        other = round((1 - rule) / 2, 6)
+        return Weights(rule, other, other)
 
     def as_json(self) -> dict[str, Any]:
+        targets = [{"event": t.event, "classes": list(t.classes)} for t in self.targets]
         return {
-            "targets": [{"event": t.event, "classes": list(t.classes)} for t in self.targets],
+            "rule": self.rule,
+            "rule_sql": self.rule and rule_sql(self.rule),
+            "targets": targets or None,
             "source": self.source,
             "confidence": self.confidence,
-            "rule_weight": self.rule_weight,
-            "dense_weight": self.dense_weight,
-            "text_weight": self.text_weight,
+            **{f"{branch}_weight": weight for branch, weight in self.weights._asdict().items()},
             "text": self.text,
             "leftover": [{"word": w.word, "searchable": w.searchable} for w in self.leftover],
+            "warning": self.warning,
         }
+
+
+def rule_of(targets: Iterable[Target]) -> Rule | None:
+    """Return the rule that holds where any of the targets does."""
+    events: list[Rule] = [
+        {"op": "event", "name": t.event, "subject": {"op": "objects", "classes": list(t.classes)}}
+        for t in targets
+    ]
+    return {"op": "any_of", "signals": events} if len(events) > 1 else next(iter(events), None)
+
+
+def _target(rule: Rule) -> Target | None:
+    if rule["op"] != "event" or rule.get("target"):
+        return None
+    subject = rule.get("subject") or {"op": "objects", "classes": ["any"]}
+    # Scores are stored by class, so they cannot tell a school bus from another.
+    if subject["op"] != "objects" or not SUBCLASSES.keys().isdisjoint(subject["classes"]):
+        return None
+    return Target(rule["name"], tuple(subject["classes"]))

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from strive_loaders.errors import StriveError
 from strive_sql.planner import negation, nouns, phrases, roles, targets, vocabulary, words
+from strive_sql.planner.context import Context
 from strive_sql.planner.fallback import Encode, Fallback
 from strive_sql.planner.leftovers import leftovers
 from strive_sql.planner.patterns import Match
 from strive_sql.planner.phrases import Phrase
-from strive_sql.planner.plan import Leftover, Plan, Target
+from strive_sql.planner.plan import Leftover, Plan, Target, rule_of
 from strive_sql.planner.targets import Reading
 from strive_sql.planner.tokens import BOUNDARY, EGO, THING, Token
 
@@ -33,7 +34,9 @@ class Planner:
         self._vocabulary = vocabulary.load()
         self._fallback = Fallback(encode, self._vocabulary)
 
-    def plan(self, query: str, embedding: NDArray[np.float32]) -> Plan:
+    def plan(
+        self, query: str, embedding: NDArray[np.float32], context: Context | None = None
+    ) -> Plan:
         """Plan a query, given its own vector from the encoder."""
         if len(query) > MAX_QUERY_CHARACTERS:
             raise StriveError(
@@ -52,7 +55,7 @@ class Planner:
 
         leftover = leftovers(tokens, reading, negated, self._vocabulary)
         return Plan(
-            targets=reading.targets,
+            rule=rule_of(reading.targets),
             confidence=self._confidence(tokens, reading, leftover),
             text=words.without(query, (word for at in negated for word in tokens[at].words)),
             leftover=leftover,

@@ -24,7 +24,8 @@ Every operator, [field](#fields), [class](#classes) and [event](#events) of the 
 
 _CONVENTIONS = """\
 A signature gives each default after `=>`. Passing `NULL` gives the default, and a bound whose
-default is `NULL` sets no limit. Ranges include their ends. These parameters mean the same everywhere:
+default is `NULL` sets no limit. Ranges include their ends.
+These parameters mean the same everywhere:
 
 | Parameter | Takes |
 |---|---|

@@ -67,8 +67,9 @@ def mine(
     _warn_of_unchecked_logs(rule, collection, log_ids)
     for stored in store.batches(engine.classes_needed(rule), collection, log_ids):
         roles = mining.mine(Evaluation(stored.batch), rule, to_ns(merge_s))
-        columns: list[NDArray[Any]] = [np.append(a, b) for a, b in zip(*roles, strict=True)]
-        track, start_ns, end_ns, score = columns
+        track, start_ns, end_ns, score = (
+            np.concatenate([getattr(role, name) for role in roles]) for name in roles[0]._fields
+        )
         related = np.arange(len(track)) >= len(roles[0].track)
         order = np.lexsort((start_ns, related, stored.batch.track_log[track]))
         if len(order):

@@ -52,13 +52,13 @@ $python$;
 COMMENT ON FUNCTION strive.embed_all(text[]) IS
     'The unit vector of each text, by its position from 1. A NULL element gives no row.';
 
-CREATE OR REPLACE FUNCTION strive.ask_planner(query text) RETURNS jsonb
+CREATE OR REPLACE FUNCTION strive.ask_planner(query text, context jsonb) RETURNS jsonb
 LANGUAGE plpython3u STABLE STRICT
 SET search_path = pg_catalog, pg_temp
 AS $python$
     from strive_udf import worker_client
-    return worker_client.ask_planner(query)
+    return worker_client.ask_planner(query, context)
 $python$;
 
-COMMENT ON FUNCTION strive.ask_planner(text) IS
+COMMENT ON FUNCTION strive.ask_planner(text, jsonb) IS
     'A query''s plan, its embedding and the name of the embedding''s model, from the model worker.';

@@ -14,6 +14,18 @@ BEGIN
             end_s float8
         );
     END IF;
+    IF pg_catalog.to_regtype('strive.event_score') IS NULL THEN
+        CREATE TYPE strive.event_score AS (
+            log_key bigint,
+            clip_id bigint,
+            start_s float8,
+            end_s float8,
+            strength real,
+            event text COLLATE "C",
+            category text COLLATE "C",
+            track_id text
+        );
+    END IF;
 END
 $$;
 
@@ -66,25 +78,38 @@ $$;
 COMMENT ON FUNCTION strive.match(jsonb, integer, text, text[]) IS
     'The clips in which a rule scores above 0, best first, each with its track and time window.';
 
-CREATE OR REPLACE FUNCTION strive.score_event(event text)
-RETURNS TABLE (
-    log_key bigint,
-    clip_id bigint,
-    category text,
-    track_id text,
-    strength real,
-    start_s float8,
-    end_s float8
-)
-LANGUAGE plpython3u STABLE STRICT
+CREATE OR REPLACE FUNCTION strive.best_hits(rule jsonb, k integer, collection text, log_ids text[])
+RETURNS SETOF strive.event_score
+LANGUAGE plpython3u STABLE
 SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET plan_cache_mode = force_generic_plan
+SET jit = off
 AS $python$
     from strive_udf import matching
-    return matching.score_event(event)
+    return matching.best_hits(rule, k, collection, log_ids)
 $python$;
 
-COMMENT ON FUNCTION strive.score_event(text) IS
-    'The rows that strive.event_scores should hold for an event, computed from the signals.';
+COMMENT ON FUNCTION strive.best_hits(jsonb, integer, text, text[]) IS
+    'The clips of strive.match, with classes and uncapped strengths, for strive_search.';
+
+CREATE OR REPLACE FUNCTION strive.score_events(
+    events text[], collection text DEFAULT NULL, log_ids text[] DEFAULT NULL
+) RETURNS SETOF strive.event_score
+LANGUAGE plpython3u STABLE
+SET search_path = pg_catalog, pg_temp
+SET enable_seqscan = off
+SET enable_bitmapscan = off
+SET plan_cache_mode = force_generic_plan
+SET jit = off
+AS $python$
+    from strive_udf import matching
+    return matching.score_events(events, collection, log_ids)
+$python$;
+
+COMMENT ON FUNCTION strive.score_events(text[], text, text[]) IS
+    'The rows that strive.event_scores should hold for these events, computed from the signals.';
 
 CREATE OR REPLACE FUNCTION strive.unpack_block(
     sample_count integer,

@@ -10,6 +10,7 @@ BEGIN
     -- This row's lock comes first, so that two writers cannot deadlock on the terms.
     UPDATE strive.collections c
     SET clip_count = c.clip_count + num_nonnulls(NEW.clip_id) - num_nonnulls(OLD.clip_id),
+        caption_count = c.caption_count + num_nonnulls(NEW.caption) - num_nonnulls(OLD.caption),
         token_count = c.token_count + coalesce(NEW.token_count, 0) - coalesce(OLD.token_count, 0)
     FROM strive.logs l
     WHERE l.log_key = coalesce(NEW.log_key, OLD.log_key) AND c.collection = l.collection

@@ -11,7 +11,9 @@ BEGIN
             dense_weight float8,
             text_weight float8,
             unmatched text,
-            targets jsonb,  -- The rule: events, each with the classes that it is for.
+            rule jsonb,
+            rule_name text,
+            targets jsonb,  -- If stored scores answer the rule: its events, each with its classes.
             covered boolean,  -- Whether the rule expresses the whole query.
             leftover text,  -- The words that it does not.
             lexemes text[],
@@ -26,9 +28,8 @@ LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    answer CONSTANT jsonb := strive.ask_planner(coalesce(query, ''));
+    answer CONSTANT jsonb := strive.consult_planner(coalesce(query, ''), collection);
     covered CONSTANT boolean := answer #> '{plan,leftover}' = '[]';
-    rule_sql text;
     unmatched text;
     stale record;
 BEGIN
@@ -44,14 +45,9 @@ BEGIN
         );
     END IF;
 
-    SELECT CASE count(*) WHEN 1 THEN min(call) ELSE 'strive.any_of(' || string_agg(call, ', ') || ')' END
-    INTO rule_sql
-    FROM jsonb_to_recordset(answer #> '{plan,targets}') AS target (event text, classes text[]),
-        format(
-            'strive.event(%L, subject => strive.objects(%s))',
-            target.event,
-            (SELECT string_agg(quote_literal(name), ', ') FROM unnest(target.classes) AS name)
-        ) AS call;
+    IF answer #>> '{plan,warning}' IS NOT NULL THEN
+        RAISE WARNING '%', answer #>> '{plan,warning}';
+    END IF;
 
     -- A word outside the rule counts as checked only if some clip's text has all of its lexemes.
     IF NOT covered THEN
@@ -69,7 +65,6 @@ BEGIN
         );
     END IF;
     RETURN jsonb_populate_record(NULL::strive.plan, answer -> 'plan' || jsonb_build_object(
-        'rule_sql', rule_sql,
         'unmatched', unmatched,
         'covered', covered,
         'leftover', (

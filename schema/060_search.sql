@@ -19,15 +19,16 @@ BEGIN
             rule_rank integer,
             dense_rank integer,
             text_rank integer,
-            unmatched text
+            unmatched text,
+            plan_source text
         );
     END IF;
 END
 $$;
 
 -- Each call is planned with its arguments, which drops the arms and joins that it does not need.
-CREATE OR REPLACE FUNCTION public.strive_search(
-    query text,
+CREATE OR REPLACE FUNCTION strive.run_plan(
+    plan strive.plan,
     k integer DEFAULT 20,
     collection text DEFAULT NULL,
     log_ids text[] DEFAULT NULL,
@@ -51,7 +52,7 @@ DECLARE
     least_similarity CONSTANT float8 := 0.25;  -- Unrelated texts score under this.
     depth CONSTANT integer := greatest(k, 200);
     unfiltered CONSTANT boolean := num_nonnulls(collection, log_ids, metadata) = 0;
-    plan strive.plan;
+    uses_rule CONSTANT boolean := plan.rule IS NOT NULL AND plan.rule_weight > 0;
     wanted @extschema:vector@.vector;
     any_lexeme tsquery;
     pool integer;
@@ -67,8 +68,7 @@ BEGIN
             'metadata must be a JSON object, such as {"city": "PIT"}.';
     END IF;
 
-    plan := strive.make_plan(query, collection);
-    IF plan.rule_sql IS NULL AND plan.lexemes = '{}' THEN
+    IF plan.rule IS NULL AND plan.lexemes = '{}' THEN
         RETURN;
     END IF;
     wanted := plan.embedding;
@@ -80,30 +80,47 @@ BEGIN
 
     RETURN QUERY
     WITH scope AS NOT MATERIALIZED (
-        SELECT l.log_key
+        SELECT l.log_key, l.log_id
         FROM strive.logs l
         WHERE (collection IS NULL OR l.collection = collection)
             AND (log_ids IS NULL OR l.log_id = ANY (log_ids))
             AND (metadata IS NULL OR l.metadata @> metadata)
     ),
 
+    stored_hits AS (
+        SELECT hit.*
+        FROM jsonb_to_recordset(plan.targets) AS target (event text, classes text[])
+        JOIN strive.classes g ON g.name = ANY (target.classes)
+        CROSS JOIN unnest(g.members) AS member
+        CROSS JOIN LATERAL (
+            SELECT e.*
+            FROM strive.event_scores e
+            LEFT JOIN scope s USING (log_key)
+            WHERE e.event = target.event
+                AND e.category = member
+                AND (unfiltered OR s.log_key IS NOT NULL)
+            ORDER BY e.strength DESC, e.clip_id
+            LIMIT pool
+        ) hit
+        WHERE plan.targets IS NOT NULL
+    ),
+    computed_hits AS (
+        SELECT h.log_key, h.clip_id, h.start_s, h.end_s, h.strength, plan.rule_name, h.category, h.track_id
+        -- Collections may share a log_id and not its metadata, so such a filter is applied twice.
+        FROM strive.best_hits(
+            plan.rule,
+            CASE WHEN metadata IS NULL THEN pool END,
+            collection,
+            CASE WHEN metadata IS NULL THEN log_ids ELSE ARRAY(SELECT log_id FROM scope) END
+        ) h
+        WHERE plan.targets IS NULL AND (metadata IS NULL OR h.log_key IN (SELECT log_key FROM scope))
+    ),
     rule_pool AS MATERIALIZED (
         SELECT best.*, row_number() OVER (ORDER BY best.strength DESC, best.clip_id) AS place
         FROM (
             SELECT DISTINCT ON (hit.clip_id) hit.*
-            FROM jsonb_to_recordset(plan.targets) AS target (event text, classes text[])
-            JOIN strive.classes g ON g.name = ANY (target.classes)
-            CROSS JOIN unnest(g.members) AS member
-            CROSS JOIN LATERAL (
-                SELECT e.*
-                FROM strive.event_scores e
-                LEFT JOIN scope s USING (log_key)
-                WHERE e.event = target.event
-                    AND e.category = member
-                    AND (unfiltered OR s.log_key IS NOT NULL)
-                ORDER BY e.strength DESC, e.clip_id
-                LIMIT pool
-            ) hit
+            FROM (SELECT * FROM stored_hits UNION ALL SELECT * FROM computed_hits) hit
+            WHERE uses_rule
             ORDER BY hit.clip_id, hit.strength DESC, hit.event, hit.category
         ) best
         ORDER BY place
@@ -126,11 +143,11 @@ BEGIN
         FROM (
             (SELECT * FROM distances WHERE NOT generated ORDER BY distance LIMIT depth)
             UNION ALL
-            (SELECT * FROM distances WHERE generated AND plan.rule_sql IS NULL ORDER BY distance LIMIT depth)
+            (SELECT * FROM distances WHERE generated AND NOT uses_rule ORDER BY distance LIMIT depth)
             UNION ALL
             SELECT * FROM distances WHERE generated AND clip_id = ANY (ARRAY(SELECT clip_id FROM rule_pool))
         ) d
-        WHERE -d.distance >= least_similarity
+        WHERE plan.dense_weight > 0 AND -d.distance >= least_similarity
         ORDER BY rank, d.clip_id
         LIMIT depth
     ),
@@ -161,7 +178,7 @@ BEGIN
         FROM (
             SELECT * FROM documents WHERE NOT generated
             UNION ALL
-            SELECT * FROM documents WHERE generated AND plan.rule_sql IS NULL
+            SELECT * FROM documents WHERE generated AND NOT uses_rule
             UNION ALL
             SELECT * FROM documents WHERE generated AND clip_id = ANY (ARRAY(SELECT clip_id FROM rule_pool))
         ) d
@@ -176,6 +193,7 @@ BEGIN
                 )
             )::bigint AS bm25
         ) term
+        WHERE plan.text_weight > 0
         GROUP BY d.clip_id
         ORDER BY rank, d.clip_id
         LIMIT depth
@@ -212,12 +230,32 @@ BEGIN
         f.rule_rank::integer,
         f.dense_rank::integer,
         f.text_rank::integer,
-        plan.unmatched
+        plan.unmatched,
+        plan.source
     FROM fused f
     JOIN strive.clips c USING (clip_id)
     JOIN strive.logs l USING (log_key)
     LEFT JOIN rule_pool p USING (clip_id)
     ORDER BY 1;
+END
+$$;
+
+COMMENT ON FUNCTION strive.run_plan(strive.plan, integer, text, text[], jsonb) IS
+    'strive_search for a given plan. A branch with no weight gives no ranks.';
+
+CREATE OR REPLACE FUNCTION public.strive_search(
+    query text,
+    k integer DEFAULT 20,
+    collection text DEFAULT NULL,
+    log_ids text[] DEFAULT NULL,
+    metadata jsonb DEFAULT NULL
+) RETURNS SETOF strive.search_result
+LANGUAGE plpgsql STABLE ROWS 20
+SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RETURN QUERY
+    SELECT * FROM strive.run_plan(strive.make_plan(query, collection), k, collection, log_ids, metadata);
 END
 $$;
 

@@ -71,7 +71,6 @@ SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     plan record;
-    rule jsonb;
 BEGIN
     PERFORM strive.check_arguments(collection);
     SELECT * INTO plan FROM strive.make_plan(query, collection);
@@ -82,12 +81,7 @@ BEGIN
             coalesce(plan.leftover, query, '')
         );
     END IF;
-    SELECT strive.any_of(VARIADIC array_agg(
-        strive.event(target.event, strive.objects(VARIADIC target.classes))
-    ))
-    INTO rule
-    FROM jsonb_to_recordset(plan.targets) AS target (event text, classes text[]);
-    RETURN QUERY SELECT * FROM public.strive_mine(rule, collection, log_ids, merge_s);
+    RETURN QUERY SELECT * FROM public.strive_mine(plan.rule, collection, log_ids, merge_s);
 END
 $$;
 

@@ -47,6 +47,7 @@ class SearchResult:
     dense_rank: int | None
     text_rank: int | None
     unmatched: str | None
+    plan_source: str
 
 
 @dataclass(frozen=True)

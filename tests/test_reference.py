@@ -35,6 +35,7 @@ FINDS = {
         "junction": "ped_on_crossing ped_in_ego_lane",
         "junction_without_map": "ped_on_crossing ped_in_ego_lane",
     },
+    "above": {"speeds": "ego stopper"},
     "unless": {"speeds": "coaster stopper restarter hesitater"},
     "ever": {"speeds": "restarter"},
     "while_ego": {"speeds": "walker"},

@@ -272,7 +272,7 @@ def test_a_planners_refusal_reaches_the_client_word_for_word(server):
     )
     try:
         with pytest.raises(psycopg.errors.InvalidParameterValue) as refusal:
-            value(server.call("url()"), "SELECT strive.ask_planner('a bus')")
+            value(server.call("url()"), "SELECT strive.consult_planner('a bus', NULL)")
     finally:
         planner.write_text(original)
 

@@ -89,7 +89,7 @@ def test_one_call_gives_the_plan_the_embedding_and_the_model(reader):
     encoder = TextEncoder(model_files.text_model())
     plan = Planner(encoder.encode).plan(query, encoder.encode([query])[0])
 
-    [(answer,)] = reader.execute("SELECT strive.ask_planner(%s)", [query])
+    [(answer,)] = reader.execute("SELECT strive.consult_planner(%s, NULL)", [query])
 
     assert answer["model"] == "Xenova/all-MiniLM-L6-v2"
     assert answer["embedding"] == pytest.approx(embed(reader, query), abs=1e-7)
@@ -99,7 +99,7 @@ def test_one_call_gives_the_plan_the_embedding_and_the_model(reader):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("strive.ask_planner(repeat('x', 10001))", "^strive: The query has 10001 characters"),
+        ("strive.make_plan(repeat('x', 10001), NULL)", "^strive: The query has 10001 characters"),
         ("strive.embed_all('{{a},{b}}')", "^strive: strive.embed_all takes an array of one"),
     ],
 )

@@ -24,6 +24,7 @@ CREATE TABLE strive.collections (
     fields text[] NOT NULL DEFAULT '{}',
     attributes text[] NOT NULL DEFAULT '{}',
     clip_count bigint NOT NULL DEFAULT 0,
+    caption_count bigint NOT NULL DEFAULT 0,
     token_count bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 20);
 COMMENT ON TABLE strive.collections IS 'One row for each source of perception.';
@@ -69,6 +70,25 @@ CREATE TABLE strive.log_metadata (
     PRIMARY KEY (collection, log_id)
 );
 COMMENT ON TABLE strive.log_metadata IS 'Metadata as supplied, also for logs not yet loaded.';
+
+CREATE TABLE strive.known_values (
+    collection text NOT NULL REFERENCES strive.collections ON DELETE CASCADE,
+    is_attribute boolean NOT NULL,
+    key text NOT NULL,
+    value text NOT NULL,
+    clip_count bigint NOT NULL,
+    word_starts text[] NOT NULL GENERATED ALWAYS AS (
+        strive.word_starts(CASE value WHEN 'true' THEN key ELSE value END)
+    ) STORED,
+    PRIMARY KEY (key, is_attribute, collection, value)
+) WITH (fillfactor = 50);
+CREATE INDEX ON strive.known_values USING gin (word_starts);
+COMMENT ON TABLE strive.known_values IS
+    'The words in metadata and attributes that a query can name. Other values count as empty.';
+
+-- At commit, so that writers hold their collection's row only briefly.
+CREATE CONSTRAINT TRIGGER count_values AFTER INSERT OR UPDATE OF metadata OR DELETE ON strive.logs
+INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION strive.count_values();
 """
 
 # Packed columns stay in the row while they fit a page, and are never compressed: both for speed.
@@ -201,9 +221,48 @@ CREATE TABLE strive.events (
     event text COLLATE "C" PRIMARY KEY,
     description text NOT NULL,
     rule_sql text NOT NULL,
-    rule jsonb NOT NULL
+    rule jsonb NOT NULL,
+    mining_rule jsonb,
+    is_builtin boolean NOT NULL
 );
-COMMENT ON TABLE strive.events IS 'The event library.';
+COMMENT ON TABLE strive.events IS
+    'The uncalibrated events. rule ranks clips. mining_rule, if any, says when the event holds.';
+
+CREATE TABLE strive.event_versions (
+    collection text NOT NULL REFERENCES strive.collections ON DELETE CASCADE,
+    event text COLLATE "C" NOT NULL REFERENCES strive.events ON DELETE CASCADE,
+    version integer NOT NULL CHECK (version > 0),
+    is_active boolean NOT NULL,
+    note text,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    rule_sql text NOT NULL,
+    rule jsonb NOT NULL,
+    mining_rule jsonb,
+    PRIMARY KEY (collection, event, version)
+);
+CREATE UNIQUE INDEX ON strive.event_versions (collection, event) WHERE is_active;
+COMMENT ON TABLE strive.event_versions IS 'The rules that a collection has had for an event.';
+
+CREATE VIEW strive.library WITH (security_invoker) AS
+SELECT
+    c.collection,
+    e.event,
+    coalesce(v.version, 0) AS version,
+    e.description,
+    e.is_builtin,
+    coalesce(v.rule_sql, e.rule_sql) AS rule_sql,
+    coalesce(v.rule, e.rule) AS rule,
+    CASE WHEN v.version IS NULL THEN e.mining_rule ELSE v.mining_rule END AS mining_rule
+FROM strive.collections c
+CROSS JOIN strive.events e
+LEFT JOIN strive.event_versions v
+    ON v.collection = c.collection AND v.event = e.event AND v.is_active;
+COMMENT ON VIEW strive.library IS
+    'The rule that each collection uses for each event. Version 0 is the uncalibrated one.';
+
+CREATE TABLE strive.library_stamp (stamp bigint NOT NULL);
+INSERT INTO strive.library_stamp VALUES (0);
+COMMENT ON TABLE strive.library_stamp IS 'One number, which rises with each change to an event.';
 
 CREATE TABLE strive.event_scores (
     log_key bigint NOT NULL REFERENCES strive.logs ON DELETE CASCADE,

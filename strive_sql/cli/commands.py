@@ -9,6 +9,7 @@ import typer
 
 import strive_sql
 from strive_loaders.errors import StriveError
+from strive_sql.cli.options import AsJson, Database
 
 app = typer.Typer(
     help="Find scenarios in driving logs, from SQL.",
@@ -23,14 +24,6 @@ app.add_typer(evaluate_app, name="evaluate")
 export_app = typer.Typer(help="Write results in a benchmark's format.", no_args_is_help=True)
 app.add_typer(export_app, name="export")
 
-_DB_OPTION = typer.Option(
-    "--db",
-    envvar="STRIVE_DATABASE_URL",
-    metavar="URL",
-    help="A server to use, not the embedded one.",
-)
-Database = Annotated[str | None, _DB_OPTION]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one array of objects.")]
 ServerUser = Annotated[str | None, typer.Option(help="The OS user that PostgreSQL runs as.")]
 
 _DEMO_QUERY = "bus cuts into ego lane"

@@ -1,6 +1,6 @@
 """Load a stream of logs, captions and metadata into one collection."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -13,14 +13,12 @@ from strive_loaders.source import Item
 from strive_sql.ingest import blocks, scoring
 from strive_sql.ingest.report import IngestReport
 from strive_sql.ingest.writer import ConflictError, Writer
-from strive_sql.library.store import stored_rules
-from strive_udf.node import Node
 
 _GROUP_SAMPLES = 50_000  # Logs are scored together, which spreads the cost of each rule's calls.
 _GROUP_LOGS = 200
 _LONGEST_NAME = 200
 
-Prepared = list[tuple[blocks.PackedLog, bytes, list[scoring.EventScore]]]
+Prepared = list[tuple[blocks.PackedLog, bytes, list[scoring.EventScore], int]]
 
 
 class Ingest:
@@ -37,7 +35,6 @@ class Ingest:
             raise StriveError(f"A collection's name needs 1 to {_LONGEST_NAME} characters.")
         self.report = IngestReport(collection)
         self._writer = Writer(connection, collection, replace)
-        self._rules = stored_rules(connection)
         self._on_progress = on_progress
         self._first_sources: dict[tuple[type, str], tuple[str, object]] = {}
 
@@ -62,7 +59,7 @@ class Ingest:
         with ThreadPoolExecutor(1) as pool:
             previous: Future[Prepared] | None = None
             for group in self._groups(items):
-                current = pool.submit(_prepare, self._changed(group), self._rules)
+                current = pool.submit(_prepare, self._changed(group), self._writer.library)
                 if previous:
                     self._write(previous.result())
                 previous = current
@@ -119,9 +116,9 @@ class Ingest:
 
     def _write(self, prepared: Prepared) -> None:
         report = self.report
-        for packed, content_hash, scores in prepared:
+        for packed, content_hash, scores, stamp in prepared:
             with self._alone(packed.log):
-                outcome = self._writer.write_log(packed, content_hash, scores)
+                outcome = self._writer.write_log(packed, content_hash, scores, stamp)
                 report.logs[outcome] += 1
                 if outcome != "unchanged":
                     report.clip_count += len(packed.clip_numbers)
@@ -154,7 +151,8 @@ class Ingest:
         self._on_progress(self.report)
 
 
-def _prepare(logs: list[tuple[Log, bytes]], rules: Mapping[str, Node]) -> Prepared:
+def _prepare(logs: list[tuple[Log, bytes]], library: scoring.Library) -> Prepared:
     packed = [blocks.pack(log) for log, _ in logs]
-    scores = scoring.score(packed, rules) if packed else []
-    return list(zip(packed, (content_hash for _, content_hash in logs), scores, strict=True))
+    scores = scoring.score(packed, library.rules) if packed else []
+    hashes = (content_hash for _, content_hash in logs)
+    return [(*log, library.stamp) for log in zip(packed, hashes, scores, strict=True)]

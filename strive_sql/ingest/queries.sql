@@ -10,8 +10,17 @@ SELECT coalesce(c.text_model, worker.model), worker.model
 FROM worker LEFT JOIN strive.collections c ON c.collection = %(collection)s;
 
 -- name: lock_log
--- Makes writers of one log take turns, whether or not it exists yet.
-SELECT pg_advisory_xact_lock(hashtext(%(collection)s), hashtext(%(log_id)s));
+-- Makes writers of one log take turns, whether or not it exists yet. The events cannot change
+-- until the commit.
+SELECT stamp
+FROM strive.library_stamp, pg_advisory_xact_lock(hashtext(%(collection)s), hashtext(%(log_id)s))
+FOR KEY SHARE OF library_stamp;
+
+-- name: library
+SELECT stamp, strive.vocabulary(%(collection)s) FROM strive.library_stamp;
+
+-- name: score_log
+SELECT strive.store_scores(%(events)s, %(collection)s, ARRAY[%(log_id)s]);
 
 -- name: stored_hashes
 SELECT log_id, content_hash
@@ -48,6 +57,13 @@ SET fields = ARRAY(SELECT DISTINCT unnest(fields || %(fields)s::text[]) ORDER BY
     attributes = ARRAY(SELECT DISTINCT unnest(attributes || %(attributes)s::text[]) ORDER BY 1)
 WHERE collection = %(collection)s
     AND NOT (fields @> %(fields)s::text[] AND attributes @> %(attributes)s::text[]);
+
+-- name: add_values
+INSERT INTO strive.known_values
+SELECT %(collection)s, true, key, value, 0
+FROM unnest(%(keys)s::text[], %(values)s::text[]) AS given (key, value)
+WHERE strive.is_nameable(key, value)
+ON CONFLICT DO NOTHING;
 
 -- name: stored_clips
 SELECT c.log_key, array_agg(c.clip_id), array_agg(c.start_s), array_agg(c.end_s), array_agg(c.summary)
@@ -154,4 +170,4 @@ ORDER BY 1;
 ANALYZE strive.collections, strive.logs, strive.blocks (log_key, block_key, category),
     strive.clips (clip_id, log_key, caption, terms),
     strive.text_embeddings (clip_id, log_key, generated), strive.event_scores, strive.terms,
-    strive.classes;
+    strive.classes, strive.known_values;

@@ -1,6 +1,8 @@
 """Score the library's events on logs that are about to be stored."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from strive_sql.ingest.blocks import PackedLog, as_batch
@@ -18,6 +20,20 @@ class EventScore(NamedTuple):
     strength: float
     start_s: float
     end_s: float
+
+
+@dataclass(frozen=True)
+class Library:
+    """A collection's events, as they were at one stamp."""
+
+    stamp: int
+    rules: Mapping[str, Node]
+
+    @cached_property
+    def using_metadata(self) -> list[str]:
+        """The events that only the server can score, since tables add to a log's metadata."""
+        uses = {name: [node.op for node in rule.walk()] for name, rule in self.rules.items()}
+        return [name for name, operators in uses.items() if "metadata" in operators]
 
 
 def score(logs: Sequence[PackedLog], rules: Mapping[str, Node]) -> list[list[EventScore]]:

@@ -13,10 +13,12 @@ from strive_loaders.errors import StriveError
 from strive_loaders.log import Log, LogCaptions, LogMetadata
 from strive_sql.ingest.blocks import PackedLog
 from strive_sql.ingest.report import Outcome
-from strive_sql.ingest.scoring import EventScore
+from strive_sql.ingest.scoring import EventScore, Library
 from strive_sql.ingest.summaries import summarise
 from strive_udf.batch import BLOCKS_PER_LOG, CLIPS_PER_LOG
+from strive_udf.rules import Vocabulary, event_trees
 
+_MOST_VALUES = 100  # An attribute with more in one log holds identifiers, not words.
 _QUERIES = dict(
     re.findall(
         r"-- name: (\w+)\n(.*?;)\n",
@@ -38,6 +40,11 @@ class Writer:
         self._collection = collection
         self._replace = replace
         self._opened = False
+        self.library = self._read_library()
+
+    def _read_library(self) -> Library:
+        [(stamp, names)] = self.run("library")
+        return Library(stamp, event_trees(Vocabulary(**names)))
 
     def _open(self) -> None:
         """Create the collection. This waits for the first write, so a failed run leaves none."""
@@ -65,8 +72,9 @@ class Writer:
         return "unchanged" if stored_hash == content_hash else self._replacing(log, "other tracks")
 
     def write_log(
-        self, packed: PackedLog, content_hash: bytes, scores: list[EventScore]
+        self, packed: PackedLog, content_hash: bytes, scores: list[EventScore], stamp: int
     ) -> Outcome:
+        """Store a log, with the scores that the library gave it at this stamp."""
         log = packed.log
         with self._locked(log.log_id):
             outcome = self.outcome(
@@ -93,7 +101,11 @@ class Writer:
             self._write_signals(key, packed)
             if packed.lane_links is not None:
                 self.run("insert_map", log_key=key, lane_links=packed.lane_links)
-            self._write_scores(key, scores)
+            if stamp == self.library.stamp:
+                self._write_scores(key, scores)
+                self._score_in_server(log.log_id, self.library.using_metadata)
+            else:
+                self._score_in_server(log.log_id, [*self.library.rules])
             by_clip: dict[int, list[EventScore]] = {number: [] for number in packed.clip_numbers}
             for score in scores:
                 by_clip[score.clip_number].append(score)
@@ -109,9 +121,7 @@ class Writer:
                 ],
                 [summarise(clip_scores) for clip_scores in by_clip.values()],
             )
-            self.run(
-                "add_names", fields=[*log.fields], attributes=["source_category", *log.attributes]
-            )
+            self._write_names(log)
         return outcome
 
     def write_captions(self, item: LogCaptions) -> Outcome:
@@ -144,6 +154,7 @@ class Writer:
             clashes = [key for key, value in stored.items() if merged[key] != value]
             outcome = self._replacing(item, f"another {clashes[0]!r}") if clashes else "loaded"
             self.run("write_metadata", log_id=item.log_id, metadata=Jsonb(merged))
+            self._score_in_server(item.log_id, self.library.using_metadata)
         return outcome
 
     def _replacing(self, item: Log | LogCaptions | LogMetadata, what: str) -> Outcome:
@@ -159,8 +170,22 @@ class Writer:
         if not self._opened:
             self._open()
         with self._connection.transaction():
-            self.run("lock_log", log_id=log_id)
+            [(stamp,)] = self.run("lock_log", log_id=log_id)
+            if stamp != self.library.stamp:
+                self.library = self._read_library()
             yield
+
+    def _score_in_server(self, log_id: str, events: list[str]) -> None:
+        if events:
+            self.run("score_log", log_id=log_id, events=events)
+
+    def _write_names(self, log: Log) -> None:
+        self.run("add_names", fields=[*log.fields], attributes=["source_category", *log.attributes])
+        texts = {name: set(values) - {None} for name, values in log.attributes.items()}
+        few = {name: values for name, values in texts.items() if len(values) <= _MOST_VALUES}
+        if pairs := [(name, value) for name, values in few.items() for value in values]:
+            keys, values = map(list, zip(*pairs, strict=True))
+            self.run("add_values", keys=keys, values=values)
 
     def _write_signals(self, key: int, packed: PackedLog) -> None:
         blocks = list(enumerate(packed.blocks, key * BLOCKS_PER_LOG))

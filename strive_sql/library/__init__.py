@@ -1,6 +1,7 @@
 """The event library: the YAML files in this folder.
 
 An event has a description, a rule, and the sentence that generated summaries use for it.
+Where RefAV has a function of the same name, a mining rule gives that function's meaning.
 In a rule, `op: {arguments}` is an operator, `op: [items]` one that takes a list,
 and a line such as `speed_mps > 2` is a gate.
 """
@@ -20,13 +21,14 @@ class Event:
     description: str
     rule: dict[str, Any]
     sentence: str | None = None  # With {} for the track.
+    mining_rule: dict[str, Any] | None = None
 
 
 @cache
 def events() -> dict[str, Event]:
     files = (file for file in resources.files(__name__).iterdir() if file.name.endswith(".yaml"))
     return {
-        name: Event(**entry | {"rule": _expand(entry["rule"])})
+        name: Event(**entry | {key: _expand(entry[key]) for key in entry if "rule" in key})
         for file in sorted(files, key=lambda file: file.name)
         for name, entry in yaml.safe_load(file.read_bytes()).items()
     }

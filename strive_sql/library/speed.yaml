@@ -25,6 +25,7 @@ slowing:
 accelerating:
   description: Gains at least 2 m/s within 5 s.
   sentence: "{} accelerates"
+  mining_rule: {accelerating: {}}
   rule:
     rule:
       subject: {objects: [road_user]}

@@ -3,6 +3,7 @@
 turn_left:
   description: Turns left by at least 45° within 12 s. A U-turn ranks below a plain turn.
   sentence: "{} turns left"
+  mining_rule: {turning: {direction: left}}
   rule:
     rule:
       subject: {objects: [road_user]}
@@ -24,6 +25,7 @@ turn_left:
 turn_right:
   description: Turns right by at least 45° within 12 s. A U-turn ranks below a plain turn.
   sentence: "{} turns right"
+  mining_rule: {turning: {direction: right}}
   rule:
     rule:
       subject: {objects: [road_user]}

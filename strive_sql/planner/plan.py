@@ -77,6 +77,7 @@ class Plan:
         return {
             "rule": self.rule,
             "rule_sql": self.rule and rule_sql(self.rule),
+            "rule_name": self.rule and (" + ".join(dict.fromkeys(_names(self.rule))) or "present"),
             "targets": targets or None,
             "source": self.source,
             "confidence": self.confidence,
@@ -94,6 +95,15 @@ def rule_of(targets: Iterable[Target]) -> Rule | None:
         for t in targets
     ]
     return {"op": "any_of", "signals": events} if len(events) > 1 else next(iter(events), None)
+
+
+def _names(rule: Rule) -> list[str]:
+    """Return the events and operators that say most about a rule, from the outside in."""
+    values = (value if isinstance(value, list) else [value] for value in rule.values())
+    parts = [part for value in values for part in value if isinstance(part, dict)]
+    own = [] if rule["op"] in ("objects", "all_of", "any_of", "during") else [rule["op"]]
+    inner = [name for part in parts for name in _names(part)]
+    return ([rule["name"]] if rule["op"] == "event" else own) + inner
 
 
 def _target(rule: Rule) -> Target | None:

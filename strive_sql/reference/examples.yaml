@@ -38,6 +38,9 @@ first_known:
     strive.all_of(
         strive.objects('pedestrian'),
         strive.first_known(strive.on_road(), strive.gate('abs(lateral_m)', '<', 2)))
+above:
+  finds: Anything that loses speed, within 3 s, with a score of at least 0.5.
+  rule: strive.above(strive.change('speed_mps', window_s => 3, scale => 14, direction => 'down'), 0.5)
 unless:
   finds: Cars that are not red, and cars of unknown colour.
   rule: strive.all_of(strive.objects('car'), strive.unless(strive.attribute('colour', 'red')))

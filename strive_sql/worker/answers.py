@@ -40,17 +40,20 @@ class Answers:
             case "embed", _:
                 encoder = self._loaded_encoder()
                 return "\n".join([encoder.name, *map(_literal, encoder.encode(texts))])
-            case "plan", [query]:
-                return self._cached_plan(query)
+            case "plan", [query, context_json]:
+                return self._cached_plan(query, context_json)
         raise WorkerError(
             "The model worker does not know this request, so it is of another version than the "
             "extension. Restart it from the package that `strive-sql install` came from."
         )
 
-    def _plan(self, query: str) -> str:
+    def _plan(self, query: str, context_json: str) -> str:
+        from strive_sql.planner import Context
+
         encoder = self._loaded_encoder()
         embedding = encoder.encode([query])[0]
-        plan = self._loaded_planner().plan(query, embedding).as_json()
+        context = Context.from_json(json.loads(context_json))
+        plan = self._loaded_planner().plan(query, embedding, context).as_json()
         return (
             f'{{"model": {json.dumps(encoder.name)}, "embedding": {_literal(embedding)}, '
             f'"plan": {json.dumps(plan, allow_nan=False)}}}'

@@ -21,7 +21,7 @@ def crisp(holds: Mask, unknown: Mask | None = None) -> Signal:
 def both(left: Signal, right: Signal) -> Signal:
     """Return the weaker signal. A no settles it, even beside an unknown."""
     weaker: Signal = np.minimum(left, right)
-    if np.isnan(weaker.min()):
+    if np.isnan(weaker.min(initial=0)):
         bits = weaker.view(np.uint32)
         bits *= (left != 0) & (right != 0)
     return weaker

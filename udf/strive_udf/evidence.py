@@ -59,4 +59,4 @@ def _motion(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
 def _scoring_parts(node: Node) -> tuple[Node, ...]:
     if node.op == "rule":
         return tuple(node["scores"] or node["gates"])
-    return tuple(node.children()) if node.op in ("all_of", "any_of") else ()
+    return tuple(node.children()) if node.op in ("all_of", "any_of", "above") else ()

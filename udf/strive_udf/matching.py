@@ -1,22 +1,23 @@
 """The bodies of the SQL functions that run a rule on the stored logs."""
 
-import json
+import heapq
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import plpy
 from numpy.typing import NDArray
 
-from strive_udf import engine, mining, rules, store, taxonomy
+from strive_udf import engine, mining, store, taxonomy
 from strive_udf.arrays import Ints, Signal
 from strive_udf.batch import CLIPS_PER_LOG
+from strive_udf.calls import call
 from strive_udf.evaluation import Evaluation
 from strive_udf.node import Node
 from strive_udf.parameters import to_ns
+from strive_udf.rule_arguments import checked, decoded
 from strive_udf.sql_errors import sql_error
 
-_MAX_RULE_CHARACTERS = 100_000
 _LONGEST_MERGE_S = 3600
 _UNMAPPED = """
     SELECT count(*), (array_agg(log_id ORDER BY log_key))[:5] AS names
@@ -27,15 +28,27 @@ _UNMAPPED = """
 _SCORE_UNITS = 10**7  # What single precision holds.
 
 
+class ScoreRow(NamedTuple):
+    """As in strive.event_scores."""
+
+    log_key: int
+    clip_id: int
+    start_s: float
+    end_s: float
+    strength: float
+    event: str
+    category: str
+    track_id: str
+
+
 def match(
     rule_json: str | None, k: int | None, collection: str | None, log_ids: list[str] | None
 ) -> list[Any]:
     """Return the result as whole columns, best first: a call for each row costs far more."""
     store.query("SELECT strive.check_arguments($1, $2)", ("text", "integer"), collection, k)
-    rule = _parse(rule_json, collection)
-    _warn_of_unchecked_logs(rule, collection, log_ids)
     parts: list[list[NDArray[Any]]] = []
-    for stored, hits in _scan(rule, collection, log_ids):
+    for stored, run, rule in _scan(rule_json, collection, log_ids):
+        hits = engine.hits(run, rule)
         log, number = np.divmod(hits.clip, CLIPS_PER_LOG)
         names = (stored.collections, log), (stored.log_ids, log), (stored.track_ids, hits.track)
         texts = [_named(*name) for name in names]
@@ -63,10 +76,8 @@ def mine(
     store.query("SELECT strive.check_arguments($1)", ("text",), collection)
     if merge_s is None or not 0 <= merge_s <= _LONGEST_MERGE_S:
         raise sql_error(f"merge_s is {merge_s}. Give 0 to {_LONGEST_MERGE_S} seconds.")
-    rule = _parse(rule_json, collection)
-    _warn_of_unchecked_logs(rule, collection, log_ids)
-    for stored in store.batches(engine.classes_needed(rule), collection, log_ids):
-        roles = mining.mine(Evaluation(stored.batch), rule, to_ns(merge_s))
+    for stored, run, rule in _scan(rule_json, collection, log_ids, ranks=False):
+        roles = mining.mine(run, rule, to_ns(merge_s))
         track, start_ns, end_ns, score = (
             np.concatenate([getattr(role, name) for role in roles]) for name in roles[0]._fields
         )
@@ -81,20 +92,18 @@ def mine(
 
 
 def needs_map(rule_json: str | None, collection: str | None) -> bool:
-    return _parse(rule_json, collection).needs_map
+    return any(tree.needs_map for tree in _trees(rule_json, collection, False).values())
 
 
-def _warn_of_unchecked_logs(rule: Node, collection: str | None, log_ids: list[str] | None) -> None:
-    if rule.needs_map:
-        row = store.query(_UNMAPPED, ("text", "text[]"), collection, log_ids)
-        if row["count"]:
-            more = f" and {row['count'] - len(row['names']):,} more" * (
-                row["count"] > len(row["names"])
-            )
-            plpy.warning(
-                f"The rule needs a map, and these logs have none: {', '.join(row['names'])}{more}. "
-                "Its map conditions neither hold nor fail there. strive.unchecked_logs lists them."
-            )
+def _warn_of_unchecked_logs(collection: str | None, log_ids: list[str] | None) -> None:
+    row = store.query(_UNMAPPED, ("text", "text[]"), collection, log_ids)
+    if row["count"]:
+        unnamed = row["count"] - len(row["names"])
+        names = ", ".join(row["names"]) + f" and {unnamed:,} more" * bool(unnamed)
+        plpy.warning(
+            f"The rule needs a map, and these logs have none: {names}. "
+            "Its map conditions neither hold nor fail there. strive.unchecked_logs lists them."
+        )
 
 
 def _named(names: list[str], rows: Ints) -> NDArray[Any]:
@@ -107,44 +116,57 @@ def _score_units(strength: Signal) -> Ints:
     )
 
 
-def score_event(event: str) -> Iterator[tuple[Any, ...]]:
-    rule = _parse(json.dumps({"op": "event", "name": event}), None)
-    for stored, hits in _scan(rule, None, None, per_class=True):
-        for clip, track, strength, start_ns, end_ns in zip(
-            *(c.tolist() for c in hits), strict=True
-        ):
-            log, number = divmod(clip, CLIPS_PER_LOG)
-            key = int(stored.log_keys[log])
-            category = taxonomy.CLASSES[stored.batch.track_category[track]]
-            track_id = stored.track_ids[track]
-            yield (
-                key,
-                key * CLIPS_PER_LOG + number,
-                category,
-                track_id,
-                strength,
-                start_ns / 1e9,
-                end_ns / 1e9,
-            )
+def best_hits(
+    rule_json: str, k: int | None, collection: str | None, log_ids: list[str] | None
+) -> list[ScoreRow]:
+    """Return what `match` does, with classes and uncapped strengths."""
+    best: list[ScoreRow] = []
+    for stored, run, rule in _scan(rule_json, collection, log_ids):
+        best += _rows("", stored, engine.hits(run, rule))
+        if k is not None:
+            best = heapq.nlargest(k, best, key=lambda row: row.strength)
+    return best
 
 
-def _parse(rule_json: str | None, collection: str | None) -> Node:
-    if rule_json is not None and len(rule_json) > _MAX_RULE_CHARACTERS:
-        raise sql_error(
-            f"rule: over {_MAX_RULE_CHARACTERS:,} characters. Split it into smaller rules."
-        )
-    try:
-        return rules.parse(json.loads(rule_json or "null"), store.vocabulary(collection))
-    except RecursionError:
-        raise sql_error(
-            f"rule: nested over {rules.MAX_DEPTH} deep. Split it into smaller rules."
-        ) from None
-    except rules.RuleError as error:
-        raise sql_error(str(error)) from None
+def score_events(
+    events: list[str], collection: str | None, log_ids: list[str] | None
+) -> Iterator[ScoreRow]:
+    for scope, vocabulary in store.vocabularies(collection).items():
+        trees = {name: checked(call("event", name=name), vocabulary) for name in events}
+        classes = frozenset().union(*map(engine.classes_needed, trees.values()))
+        for stored in store.batches(classes, scope, log_ids):
+            run = Evaluation(stored.batch)
+            for name, tree in trees.items():
+                yield from _rows(name, stored, engine.hits(run, tree, per_class=True))
+
+
+def _rows(event: str, stored: store.StoredBatch, hits: engine.Hits) -> Iterator[ScoreRow]:
+    for clip, track, strength, start_ns, end_ns in zip(*(c.tolist() for c in hits), strict=True):
+        log, number = divmod(clip, CLIPS_PER_LOG)
+        key = int(stored.log_keys[log])
+        category = taxonomy.CLASSES[stored.batch.track_category[track]]
+        window_s = start_ns / 1e9, end_ns / 1e9
+        clip_id = key * CLIPS_PER_LOG + number
+        yield ScoreRow(key, clip_id, *window_s, strength, event, category, stored.track_ids[track])
 
 
 def _scan(
-    rule: Node, collection: str | None, log_ids: list[str] | None, per_class: bool = False
-) -> Iterator[tuple[store.StoredBatch, engine.Hits]]:
-    for stored in store.batches(engine.classes_needed(rule), collection, log_ids):
-        yield stored, engine.hits(Evaluation(stored.batch), rule, per_class)
+    rule_json: str | None, collection: str | None, log_ids: list[str] | None, ranks: bool = True
+) -> Iterator[tuple[store.StoredBatch, Evaluation, Node]]:
+    """Yield each batch in scope, with the rule as its collection's calibration makes it."""
+    trees = _trees(rule_json, collection, ranks)
+    if any(tree.needs_map for tree in trees.values()):
+        _warn_of_unchecked_logs(collection, log_ids)
+    for scope, tree in trees.items():
+        for stored in store.batches(engine.classes_needed(tree), scope, log_ids):
+            yield stored, Evaluation(stored.batch), tree
+
+
+def _trees(rule_json: str | None, collection: str | None, ranks: bool) -> dict[str | None, Node]:
+    rule = decoded(rule_json)
+    trees = {
+        scope: checked(rule, vocabulary, ranks)
+        for scope, vocabulary in store.vocabularies(collection).items()
+    }
+    distinct = set(trees.values())
+    return trees if len(distinct) > 1 else {collection: distinct.pop()}

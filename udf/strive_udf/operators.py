@@ -160,6 +160,16 @@ def first_known(run: Evaluation, signals: tuple[Node, ...]) -> Signal:
     return signal
 
 
+@operator(
+    SIGNAL,
+    Parameter("score", "number", "The least score, before the cap at 1.", required=True, low=0),
+)
+def above(run: Evaluation, signal: Node, score: float) -> Signal:
+    """Keeps the signal where it reaches a score, and is 0 elsewhere."""
+    strength = run(signal)
+    return np.where(strength < np.float64(score), NO, strength)
+
+
 @operator(SIGNAL)
 def unless(run: Evaluation, signal: Node) -> Signal:
     """Holds where the signal does not hold, or is unknown."""

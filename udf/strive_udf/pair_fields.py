@@ -131,9 +131,14 @@ class _PairFields:
 
     @cached_property
     def _lane_bits(self) -> Ints:
+        # Pairs come in chunks, sorted by log. Each reads only the tables of its own logs.
+        base = self._base
+        firsts = np.flatnonzero(self._pairs.opens == OPENS_TRACK)
+        pair_log = base.track_log[base.track_of(self._pairs.subject[firsts])]
+        logs = slice(pair_log[0], pair_log[-1] + 1)
         tables = [
             np.frombuffer(data or b"", "<i8").reshape(-1, 3)
-            for data in self._base.logs.lane_links()
+            for data in base.logs.lane_links()[logs]
         ]
         table = np.concatenate([*tables, [(0, 0, 0)]])
         table_log = np.repeat(np.arange(len(tables) + 1), [*map(len, tables), 1])
@@ -141,7 +146,7 @@ class _PairFields:
         ours, theirs = (
             np.fmax(read("lane"), -1).astype(np.int64) for read in (self._ours, self._theirs)
         )
-        log = self._base.spread(self._base.track_log)[self._pairs.subject]
+        log = np.repeat(pair_log - logs.start, np.diff(firsts, append=len(ours)))
         keys = (log * _LANES + ours) * _LANES + theirs
         row = np.minimum(np.searchsorted(table_keys, keys), len(table) - 1)
         bits: Ints = table[row, 2] * ((table_keys[row] == keys) & (ours >= 0) & (theirs >= 0))

@@ -173,6 +173,31 @@ def near_samples(
 
 
 @njit(cache=True, nogil=True)
+def skipped_samples(t_ns: Ints, run_starts: Ints, subject: Ints, other: Ints) -> tuple[Ints, Ints]:
+    """Return each pair's row with the other track's further samples that are nearest to it in time.
+
+    There are some only where the other track is sampled more often than the subject.
+    """
+    opens_run = np.zeros(len(t_ns) + 1, np.bool_)
+    opens_run[run_starts] = True
+    rows, samples = [], []
+    for k in range(len(subject)):
+        i = subject[k]
+        from_ns = t_ns[i] if opens_run[i] else (t_ns[i - 1] + t_ns[i]) // 2 + 1
+        to_ns = t_ns[i] if opens_run[i + 1] else (t_ns[i] + t_ns[i + 1]) // 2
+        first = last = other[k]
+        while not opens_run[first] and t_ns[first - 1] >= from_ns:
+            first -= 1
+        while not opens_run[last + 1] and t_ns[last + 1] <= to_ns:
+            last += 1
+        for j in range(first, last + 1):
+            if j != other[k]:
+                rows.append(k)
+                samples.append(j)
+    return np.array(rows, np.int64), np.array(samples, np.int64)
+
+
+@njit(cache=True, nogil=True)
 def gaps(scene: Floats, subject: Ints, other: Ints, dx_m: Floats, dy_m: Floats) -> Floats:
     gap_m = np.empty(len(subject), np.float32)
     for k in range(len(subject)):

@@ -62,7 +62,7 @@ def links(run: Evaluation, node: Node) -> Links:
     """Return the pairs that make a node hold. For logic and time, those of its relations."""
     if node not in run.links:
         if node.op == "relation":
-            found = _joined(list(_relate(run, **node.arguments)))
+            found = _filled(run, _joined(list(_relate(run, **node.arguments))), node["others"])
         elif node.op == "between":
             found = _flank(run, **node.arguments)
         elif node.op == "swap":
@@ -195,10 +195,25 @@ def _flank(
 
     one, one_rad = side(others)
     two, two_rad = side(second) if second else (one, one_rad)
-    possible = np.concatenate(across(one.strength != 0, two.strength != 0))
-    sure = np.concatenate(across(one.strength > 0, two.strength > 0))
-    found = _joined([one, two])
-    return _rows(found._replace(strength=np.where(sure, found.strength, UNKNOWN)), possible)
+    possible = across(one.strength != 0, two.strength != 0)
+    sure = across(one.strength > 0, two.strength > 0)
+    sides = []
+    for i, (found, tracks) in enumerate(((one, others), (two, second or others))):
+        found = found._replace(strength=np.where(sure[i], found.strength, UNKNOWN))
+        sides.append(_filled(run, _rows(found, possible[i]), tracks))
+    return _joined(sides)
+
+
+def _filled(run: Evaluation, found: Links, others: Node) -> Links:
+    """Also link the samples that lie between a slower subject's, so their stretches are whole."""
+    batch = run.batch
+    rows, skipped = pair_kernels.skipped_samples(
+        batch.t_ns, batch.run_starts, found.subject, found.other
+    )
+    if not len(rows):
+        return found
+    strength = combine.both(found.strength[rows], run(others)[skipped])
+    return _joined([found, _possible(Links(found.subject[rows], skipped, strength))])
 
 
 def _rows(found: Links, rows: Ints | Mask) -> Links:

@@ -1,8 +1,8 @@
 """Check a rule's JSON against the registry, and give its tree."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, NoReturn
 
 from strive_udf import taxonomy
 from strive_udf.calls import all_of, call
@@ -31,24 +31,35 @@ class Vocabulary:
     fields: Collection[str] = ()
     attributes: Collection[str] = ()
     events: Mapping[str, Any] = field(default_factory=dict)  # Name to the rule's JSON.
+    # Some events have a second rule, which says when they hold rather than how clips rank.
+    mining_rules: Mapping[str, Any] = field(default_factory=dict)
 
 
-def parse(rule: Any, vocabulary: Vocabulary) -> Node:
-    """Return the tree of a rule given as decoded JSON, with shorthands and events written out."""
-    return _Parser(vocabulary).node(rule, _Place("rule"))
+def parse(rule: Any, vocabulary: Vocabulary, ranks: bool = True) -> Node:
+    """Return the tree of a rule given as decoded JSON, with shorthands and events written out.
+
+    An event takes its mining rule, unless the tree ranks clips and the event's score is the tree's.
+    """
+    return _Parser(vocabulary).node(rule, _Place("rule", ranks=ranks))
 
 
-@dataclass(frozen=True)
-class _Place:
+def event_trees(vocabulary: Vocabulary, ranks: bool = True) -> dict[str, Node]:
+    """Return the tree of each event. A fault's path starts with the event's name."""
+    return {
+        name: _Parser(vocabulary).node(call("event", name=name), _Place(name, 0, ranks=ranks))
+        for name in sorted(vocabulary.events)
+    }
+
+
+class _Place(NamedTuple):
     path: str
     depth: int = 1  # Among the operators that the user wrote, or 0 inside a shorthand or event.
     full_depth: int = 1
     in_condition: bool = False
+    ranks: bool = False
 
     def at(self, step: str) -> "_Place":
-        return _Place(
-            self.path + step * bool(self.depth), self.depth, self.full_depth, self.in_condition
-        )
+        return self._replace(path=self.path + step) if self.depth else self
 
     def refuse(self, cause: str) -> NoReturn:
         raise RuleError(f"{self.path}: {cause}")
@@ -63,7 +74,7 @@ class _Place:
 class _Parser:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._events: dict[str, Node] = {}
+        self._events: dict[tuple[str, bool], Node] = {}
         self._count = self._full_count = 0
 
     def node(self, rule: Any, place: _Place) -> Node:
@@ -78,7 +89,10 @@ class _Parser:
             place.one_of(name, parameters, f"parameter of {op}")
         # These operators look at whole tracks, even from inside a condition.
         leaves_pair = op in _OF_TRACKS or OPERATORS[op].is_shorthand
-        within = replace(place, in_condition=False) if leaves_pair else place
+        within = place._replace(
+            in_condition=place.in_condition and not leaves_pair,
+            ranks=place.ranks and op in ("any_of", "all_of"),
+        )
         arguments = {
             name: self._argument(parameter, rule.get(name), within.at(f".{name}"))
             for name, parameter in parameters.items()
@@ -96,14 +110,17 @@ class _Parser:
         self, place: _Place, inside: _Place, name: str, subject: Node, target: Node | None
     ) -> Node:
         place.at(".name").one_of(name, sorted(self._vocabulary.events), "event")
-        if name not in self._events:
-            self._events[name] = self.node(self._vocabulary.events[name], inside)
-        node = Node("event", {"subject": subject, "definition": self._events[name]})
+        ranks = place.ranks and target is None
+        if (name, ranks) not in self._events:
+            rule = self._vocabulary.events[name]
+            rule = rule if ranks else self._vocabulary.mining_rules.get(name, rule)
+            self._events[name, ranks] = self.node(rule, inside._replace(ranks=ranks))
+        definition = self._events[name, ranks]
         if target is None:
-            return node
-        if not self._events[name].is_relative:
+            return Node("event", {"subject": subject, "definition": definition})
+        if not definition.is_relative:
             place.at(".target").refuse(f"{name} does not involve the ego. Leave the target out.")
-        condition = call("during", signal=self._events[name])
+        condition = call("during", signal=definition)
         seen = call(
             "relation",
             subject=target,
@@ -135,7 +152,7 @@ class _Parser:
                 place.at(f".{name}").refuse(
                     f"{low:g} is above the most, {high:g}. Give a lower one."
                 )
-        if op == "attribute":
+        if op == "attribute" and place.depth:
             place.one_of(arguments["name"], sorted(self._vocabulary.attributes), "attribute")
         elif op == "level" and abs(arguments["zero"] - arguments["one"]) < 1e-9:
             place.refuse("zero and one must differ. For a yes or no, use gate.")
@@ -188,16 +205,14 @@ class _Parser:
             place.one_of(value, taxonomy.NAMES, "class")
         elif parameter.kind == "choice":
             place.one_of(value, parameter.choices, parameter.name)
-        elif parameter.kind == "field":
+        elif parameter.kind == "field" and place.depth:  # An event may use another collection's.
             self._check_field(split_field(value)[0], place)
         return value
 
     def _child(self, parameter: Parameter, value: Any, place: _Place) -> Node:
         in_condition = place.in_condition or parameter.name == "condition"
-        return self.node(
-            value,
-            _Place(place.path, place.depth + bool(place.depth), place.full_depth + 1, in_condition),
-        )
+        depths = place.depth + bool(place.depth), place.full_depth + 1
+        return self.node(value, _Place(place.path, *depths, in_condition, place.ranks))
 
     def _check_field(self, name: str, place: _Place) -> None:
         own = sorted(set(self._vocabulary.fields) - FIELDS.keys())

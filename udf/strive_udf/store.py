@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -19,14 +19,10 @@ _BATCH_SAMPLES = 400_000
 _PAGE_LOGS = 4000
 _CLASS_NUMBERS = {name: number for number, name in enumerate(taxonomy.CLASSES)}
 
-_VOCABULARY = """
-    SELECT
-        ARRAY(SELECT DISTINCT unnest(fields) FROM scope) AS fields,
-        ARRAY(SELECT DISTINCT unnest(attributes) FROM scope) AS attributes,
-        (SELECT coalesce(json_object_agg(event, rule), '{}') FROM strive.events) AS events
-"""
-_SCOPE = """
-    WITH scope AS (SELECT * FROM strive.collections WHERE collection = coalesce($1, collection))
+_IF_CALIBRATED = """
+    SELECT array_agg(collection ORDER BY collection) AS names
+    FROM strive.collections
+    WHERE EXISTS (SELECT FROM strive.event_versions WHERE is_active)
 """
 # Aggregates follow the order of a sorted subquery, so one call gives whole joined columns.
 _LOGS = f"""
@@ -98,9 +94,27 @@ def query(statement: str, types: tuple[str, ...], *arguments: Any) -> dict[str, 
     return row
 
 
+def execute(statement: str, types: tuple[str, ...], *arguments: Any) -> int:
+    """Run a statement that writes, and return how many rows it changed."""
+    count: int = _prepared(statement, types).execute(arguments).nrows()
+    return count
+
+
 def vocabulary(collection: str | None) -> Vocabulary:
-    row = query(_SCOPE + _VOCABULARY, ("text",), collection)
-    return Vocabulary(row["fields"], row["attributes"], json.loads(row["events"]))
+    """Return a collection's names and rules; for None, all names and the uncalibrated rules."""
+    row = query("SELECT strive.vocabulary($1) AS names", ("text",), collection)
+    return Vocabulary(**json.loads(row["names"]))
+
+
+def vocabularies(collection: str | None) -> dict[str | None, Vocabulary]:
+    """Return the vocabulary for all in scope or, if their rules differ, one for each collection."""
+    shared = vocabulary(collection)
+    if collection is not None or not (names := query(_IF_CALIBRATED, ())["names"]):
+        return {collection: shared}
+    return {
+        name: replace(vocabulary(name), fields=shared.fields, attributes=shared.attributes)
+        for name in names
+    }
 
 
 def batches(

@@ -19,6 +19,9 @@ def during(run: Evaluation, signal: Node) -> Signal:
     if signal.op in ("any_of", "first_known"):
         parts = (Node("during", {"signal": part}) for part in signal["signals"])
         return run(Node(signal.op, {"signals": tuple(parts)}))
+    if signal.op == "above":
+        events = Node("during", {"signal": signal["signal"]})
+        return run(Node("above", signal.arguments | {"signal": events}))
     batch, values = run.batch, run(signal)
     at = kernels.peaks(values, batch.run_starts, np.ones(len(batch.run_starts), np.bool_))
     return _painted(values, *evidence.window(run, signal, at), values[at])

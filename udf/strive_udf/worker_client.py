@@ -54,14 +54,19 @@ def embed_all(contents: list[str | None]) -> list[tuple[int, str, str]]:
     return rows
 
 
-def ask_planner(query: str) -> str:
+def ask_planner(query: str, context_json: str) -> str:
     """Return the model, embedding and plan of a query, as JSON."""
     if len(query) > MAX_TEXT_CHARS:
         raise sql_error(
             f"The query has {len(query)} characters. Shorten it to {MAX_TEXT_CHARS} at most.",
             "54000",
         )
-    return _ask("plan", [query])
+    return _ask("plan", [query, context_json])
+
+
+def ask(verb: str, request_json: str) -> str:
+    """Return the JSON with which the worker answers a request."""
+    return _ask(verb, [request_json])
 
 
 def _ask(verb: str, texts: list[str]) -> str:

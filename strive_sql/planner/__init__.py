@@ -1,7 +1,8 @@
 """Turns a text query into library events, fusion weights and the words that are left over."""
 
 from strive_sql.planner.context import Context
+from strive_sql.planner.mentions import Mention
 from strive_sql.planner.plan import Leftover, Plan, Target
 from strive_sql.planner.planner import MAX_QUERY_CHARACTERS, Planner
 
-__all__ = ["MAX_QUERY_CHARACTERS", "Context", "Leftover", "Plan", "Planner", "Target"]
+__all__ = ["MAX_QUERY_CHARACTERS", "Context", "Leftover", "Mention", "Plan", "Planner", "Target"]

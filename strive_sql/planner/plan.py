@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from strive_udf.sql_builders import rule_sql
 from strive_udf.taxonomy import SUBCLASSES
 
 Rule = dict[str, Any]
@@ -73,6 +72,8 @@ class Plan:
         return Weights(rule, other, other)
 
     def as_json(self) -> dict[str, Any]:
+        from strive_udf.sql_builders import rule_sql  # It imports Numba, which takes a second.
+
         targets = [{"event": t.event, "classes": list(t.classes)} for t in self.targets]
         return {
             "rule": self.rule,

@@ -11,6 +11,7 @@ from strive_sql.planner import negation, nouns, phrases, roles, targets, vocabul
 from strive_sql.planner.context import Context
 from strive_sql.planner.fallback import Encode, Fallback
 from strive_sql.planner.leftovers import leftovers
+from strive_sql.planner.mentions import Mention, stated
 from strive_sql.planner.patterns import Match
 from strive_sql.planner.phrases import Phrase
 from strive_sql.planner.plan import Leftover, Plan, Target, rule_of
@@ -60,6 +61,12 @@ class Planner:
             text=words.without(query, (word for at in negated for word in tokens[at].words)),
             leftover=leftover,
         )
+
+    def mentions(
+        self, caption: str, ego_is_the_car: bool, context: Context | None = None
+    ) -> list[Mention]:
+        """Return each event that a caption states or denies, once."""
+        return list(dict.fromkeys(stated(caption, ego_is_the_car, self._vocabulary)))
 
     def _by_phrase(
         self, tokens: Sequence[Token], found: list[Phrase], negated: frozenset[int]

@@ -1,0 +1,58 @@
+# What each operator says of a track. {name} is a parameter, and a part in [brackets] is left out
+# if a parameter in it has no value. A signal is worded as what the track does, or with !s as a track.
+
+closest: comes closest to the ego in its clip
+gate: has {field} {comparison} {value}
+attribute: has the {name} "{value}"
+metadata: is in a log whose {key} is "{value}"
+change: has {field} change[ {direction}][ by {minimum} or more] within {window_s} s
+level: has {field} beyond {zero} (best at {one})
+above: "{signal}, with a score of {score} or more"
+unless: is not known to be one that {signal}
+ever: "{signal}[, or did so in the last {before_s} s][, or will in the next {after_s} s]"
+while_ego: is there while the ego {signal}
+lasting: "{signal}[ for {minimum_s} s or more]"
+during: "{signal}"
+event: matches the event {name}[ against {target!s}]
+containing: "{signal}, in a stretch in which it {marker}"
+overall_change: "{signal}, while {field} changes[ by {minimum} or more]"
+then: first {first}, and then[ within {within_s} s] {second}
+relation: >-
+  has[ at least {at_least} of] {others!s}[ within {within_m} m][, which as seen from it {condition}][,
+  counting the nearest {nearest}][, counting only number {nth} by distance]
+between: is between {others!s} and {second!s}[, within {within_m} m of each]
+stationary: stays in one place
+moving: moves[ at {min_mps} m/s or more][ up to {max_mps} m/s]
+accelerating: accelerates[ at {min_mps2} m/s² or more][ up to {max_mps2} m/s²]
+braking: brakes[ at {min_mps2} m/s² or more]
+lateral_acceleration: accelerates to its left[ at {min_mps2} m/s² or more][ up to {max_mps2} m/s²]
+turning: turns[ {direction}][ by {min_deg}° or more]
+changing_lanes: changes lanes[ to the {direction}]
+on_road: is in a lane
+on_lane_type: is in a {lane_type} lane
+on_intersection: is on an intersection
+near_intersection: is within {within_m} m of an intersection
+in_drivable_area: is in the drivable area
+at_crossing: is within {within_m} m of a pedestrian crossing
+at_stop_sign: is up to {within_m} m before a stop sign
+wrong_way: drives against its lane
+jaywalking: jaywalks
+without: >-
+  {signal}, but is not one that {excluded}[, nor was in the last {before_s} s][, nor will be in the next
+  {after_s} s]
+while: "{signal}, while the {by} track {meanwhile}"
+near: is within {within_m} m of[ at least {at_least} of] {others!s}
+in_direction: >-
+  has[ at least {at_least} of] {others!s} {side} within {within_m} m[, at most {margin_m} m out of
+  line][, counting the nearest {nearest}]
+facing: faces {others!s} within {within_m} m
+heading_toward: heads toward {others!s} within {within_m} m
+relative_heading: travels in the {direction} direction to {others!s} within {within_m} m
+crossed_by: is crossed {side}[, {sense},] by {others!s} within {within_m} m
+following: follows {others!s} within {within_m} m
+same_lane: shares a lane with {others!s} within {within_m} m
+side_of_road: is on the {side} side of the road as {others!s} within {within_m} m
+nth_in_lane: has {others!s} as number {n} {side} in its lane
+time_to_collision: is under {under_s} s from hitting {others!s}
+headway: is under {under_s} s behind {others!s}
+post_encroachment: covers the same ground as {others!s} within {under_s} s

@@ -11,6 +11,7 @@ BEGIN
             dense_weight float8,
             text_weight float8,
             unmatched text,
+            meaning text,
             rule jsonb,
             rule_name text,
             targets jsonb,  -- If stored scores answer the rule: its events, each with its classes.
@@ -23,6 +24,41 @@ BEGIN
 END
 $$;
 
+-- The fitted weights share out the part of the query that the rule expresses. They were fitted on
+-- captioned clips, so they count as far as the clips in scope have captions.
+CREATE OR REPLACE FUNCTION strive.with_fitted_weights(plan strive.plan, collection text)
+RETURNS strive.plan
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    fitted record;
+    rule_part CONSTANT float8 := CASE WHEN plan.covered THEN 1 ELSE plan.rule_weight END;
+    kept float8;
+BEGIN
+    SELECT
+        sum(c.caption_count) FILTER (WHERE w.calibration_id IS NOT NULL)::float8 AS caption_count,
+        sum(c.clip_count)::float8 AS clip_count,
+        sum(c.caption_count * w.dense_weight) AS dense,
+        sum(c.caption_count * w.text_weight) AS text
+    INTO fitted
+    FROM strive.collections c LEFT JOIN strive.fusion_weights w USING (collection)
+    WHERE c.collection = coalesce($2, c.collection);
+    IF fitted.caption_count > 0 AND plan.rule IS NOT NULL THEN
+        kept := 1 - plan.covered::integer * fitted.caption_count / fitted.clip_count;
+        plan.dense_weight := kept * plan.dense_weight + rule_part * fitted.dense / fitted.clip_count;
+        plan.text_weight := kept * plan.text_weight + rule_part * fitted.text / fitted.clip_count;
+        plan.dense_weight := round(plan.dense_weight::numeric, 6);
+        plan.text_weight := round(plan.text_weight::numeric, 6);
+        plan.rule_weight := round((1 - plan.dense_weight - plan.text_weight)::numeric, 6);
+    END IF;
+    RETURN plan;
+END
+$$;
+
+COMMENT ON FUNCTION strive.with_fitted_weights(strive.plan, text) IS
+    'The plan, with the weights that calibration chose for a collection, or for all.';
+
 CREATE OR REPLACE FUNCTION strive.make_plan(query text, collection text) RETURNS strive.plan
 LANGUAGE plpgsql STABLE
 SET search_path = pg_catalog, pg_temp
@@ -32,6 +68,7 @@ DECLARE
     covered CONSTANT boolean := answer #> '{plan,leftover}' = '[]';
     unmatched text;
     stale record;
+    plan strive.plan;
 BEGIN
     SELECT c.collection, c.text_model INTO stale
     FROM strive.collections c
@@ -64,7 +101,7 @@ BEGIN
             FROM unnest(to_tsvector('english', leftover.word)) AS wanted
         );
     END IF;
-    RETURN jsonb_populate_record(NULL::strive.plan, answer -> 'plan' || jsonb_build_object(
+    plan := jsonb_populate_record(NULL::strive.plan, answer -> 'plan' || jsonb_build_object(
         'unmatched', unmatched,
         'covered', covered,
         'leftover', (
@@ -74,6 +111,7 @@ BEGIN
         'lexemes', tsvector_to_array(to_tsvector('english', answer #>> '{plan,text}')),
         'embedding', answer ->> 'embedding'
     ));
+    RETURN strive.with_fitted_weights(plan, collection);
 END
 $$;
 
@@ -87,13 +125,17 @@ RETURNS TABLE (
     rule_weight float8,
     dense_weight float8,
     text_weight float8,
-    unmatched text
+    unmatched text,
+    meaning text,
+    leftover text
 )
 LANGUAGE sql STABLE ROWS 1
 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT strive.check_arguments(collection);
-    SELECT p.rule_sql, p.source, p.confidence, p.rule_weight, p.dense_weight, p.text_weight, p.unmatched
+    SELECT
+        p.rule_sql, p.source, p.confidence, p.rule_weight, p.dense_weight, p.text_weight, p.unmatched,
+        p.meaning, p.leftover
     FROM strive.make_plan(query, collection) p;
 $$;
 

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from strive_sql.client import (
         Client,
         DatabaseError,
+        Event,
         Match,
         Occurrence,
         Plan,
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Client",
     "DatabaseError",
+    "Event",
     "Match",
     "Occurrence",
     "Plan",

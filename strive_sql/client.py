@@ -1,5 +1,6 @@
 """The Python client: the SQL functions with typed results, and ingest."""
 
+import json
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -59,6 +60,8 @@ class Plan:
     dense_weight: float
     text_weight: float
     unmatched: str | None
+    meaning: str | None
+    leftover: str | None
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,15 @@ class Occurrence:
     start_ns: int
     end_ns: int
     score: float
+
+
+@dataclass(frozen=True)
+class Event:
+    event: str
+    description: str
+    is_builtin: bool
+    version: int  # 0 is the uncalibrated rule.
+    rule_sql: str
 
 
 def connect(url: str | None = None) -> "Client":
@@ -150,6 +162,40 @@ class Client:
         return self._rows(
             Occurrence, statement.format(sql.SQL(rule_sql), collection, _listed(log_ids))
         )
+
+    def events(self, collection: str | None = None) -> list[Event]:
+        """List the events as a collection uses them or, with none given, uncalibrated."""
+        listed = "SELECT event, description, is_builtin, version, rule_sql FROM {} ORDER BY event"
+        if collection is None:
+            return self._rows(Event, listed.format("strive.events, (SELECT 0 AS version) v"))
+        source = "strive.check_arguments(%s), strive.library WHERE collection = %s"
+        return self._rows(Event, listed.format(source), [collection, collection])
+
+    def save_event(self, name: str, description: str, rule_sql: str) -> None:
+        """Add or replace an event. `rule_sql` is executed as SQL, as in `match`."""
+        statement = sql.SQL("SELECT strive.save_event({}, {}, ({}\n)::jsonb)")
+        with self.explained_errors():
+            self.connection.execute(statement.format(name, description, sql.SQL(rule_sql)))
+
+    def load_events(self, path: str | os.PathLike[str]) -> list[str]:
+        """Save all the events of a YAML file, or none. Return their names."""
+        from strive_sql.library.files import read
+
+        events = read(Path(path))
+        with self.explained_errors(), self.connection.transaction():
+            for name, event in events.items():
+                rule = json.dumps(event.rule, default=str, skipkeys=True)
+                try:
+                    with self.explained_errors():
+                        statement = "SELECT strive.save_event(%s, %s, %s::jsonb)"
+                        self.connection.execute(statement, [name, event.description, rule])
+                except StriveError as error:
+                    raise DatabaseError(f"{path}, {name:.80}: {error}") from error.__cause__
+        return list(events)
+
+    def drop_event(self, name: str) -> None:
+        with self.explained_errors():
+            self.connection.execute("SELECT strive.drop_event(%s)", [name])
 
     def ingest(
         self,

@@ -9,6 +9,7 @@ import typer
 
 import strive_sql
 from strive_loaders.errors import StriveError
+from strive_sql.cli import events, querying
 from strive_sql.cli.options import AsJson, Database
 
 app = typer.Typer(
@@ -19,6 +20,7 @@ app = typer.Typer(
 )
 db_app = typer.Typer(help="Control the embedded server.", no_args_is_help=True)
 app.add_typer(db_app, name="db")
+app.add_typer(events.app, name="event")
 evaluate_app = typer.Typer(help="Score results against ground truth.", no_args_is_help=True)
 app.add_typer(evaluate_app, name="evaluate")
 export_app = typer.Typer(help="Write results in a benchmark's format.", no_args_is_help=True)
@@ -97,54 +99,8 @@ def ingest(
         )
 
 
-@app.command()
-def search(
-    text: Annotated[str, typer.Argument(help="The scenario, in plain English.")],
-    k: Annotated[int, typer.Option("-k", min=0, help="How many clips.")] = 20,
-    collection: Annotated[str | None, typer.Option(help="Search only this collection.")] = None,
-    as_json: AsJson = False,
-    db: Database = None,
-) -> None:
-    """Find the clips that best fit a scenario."""
-    with strive_sql.connect(db) as client:
-        found = client.search(text, k, collection)
-        if not as_json:
-            from strive_sql.cli import results
-
-            results.show_search(found, client.explain(text, collection))
-            return
-        from strive_sql.cli.json_output import print_json
-
-        print_json([vars(result) for result in found])
-        if not found and (unmatched := client.explain(text, collection).unmatched):
-            print(f"Not checked: {unmatched!r}", file=sys.stderr)
-
-
-@app.command()
-def sql(
-    statement: Annotated[
-        str, typer.Argument(help="SQL. Of several, the last one's rows are shown.")
-    ],
-    as_json: AsJson = False,
-    db: Database = None,
-) -> None:
-    """Run SQL as the owner, and print the rows."""
-    with strive_sql.connect(db) as client, client.explained_errors():
-        cursor = client.connection.execute(statement)
-        while cursor.nextset():
-            pass
-        names = [column.name for column in cursor.description or ()]
-        rows = cursor.fetchall() if names else []
-    if not names:
-        print(cursor.statusmessage or "", file=sys.stderr)
-    if as_json:
-        from strive_sql.cli.json_output import as_objects, print_json
-
-        print_json(as_objects(names, rows))
-    elif names:
-        from strive_sql.cli import results
-
-        results.show_rows(names, rows)
+for command in querying.search, querying.mine, querying.explain, querying.sql:
+    app.command()(command)
 
 
 @app.command()
@@ -200,6 +156,30 @@ def mining(
     from strive_sql.cli import evaluating
 
     evaluating.mining(truth, predictions, queries, collection, as_json, db)
+
+
+@evaluate_app.command()
+def retrieval(
+    judgements: Annotated[
+        Path, typer.Option(help="A table of query and log_id, or TREC qrels.", readable=False)
+    ],
+    queries: Annotated[
+        Path | None, typer.Option(help="A table of query and query_id.", readable=False)
+    ] = None,
+    collection: Annotated[
+        str | None, typer.Option(help="By default, the one that holds the judged logs.")
+    ] = None,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many clips to rank.")] = 1000,
+    ablations: Annotated[
+        bool, typer.Option("--ablations", help="Also score the search with parts taken out.")
+    ] = False,
+    as_json: AsJson = False,
+    db: Database = None,
+) -> None:
+    """Score searches by Acc@k, MRR and mAP."""
+    from strive_sql.cli.retrieval import run
+
+    run(judgements, queries, collection, k, ablations, as_json, db)
 
 
 @export_app.command()

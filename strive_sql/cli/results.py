@@ -1,29 +1,35 @@
-"""Search results and SQL rows, for a person to read."""
+"""Results, plans and SQL rows, for a person to read."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from numbers import Number
 from typing import Any
 
+from psycopg import sql
 from rich import box
 from rich.cells import cell_len, set_cell_size
 from rich.table import Column, Table
 from rich.text import Text
 
 from strive_sql.cli.terminal import console, counted, printable
-from strive_sql.client import Plan, SearchResult
+from strive_sql.client import Occurrence, Plan, SearchResult
 
 _CAPTION_WIDTH = 70
 _WIDE_COLUMNS = 150
+_SOURCES = {
+    "library": "the grammar, as a library event",
+    "grammar": "the grammar",
+    "none": "the grammar",
+    "llm": "the LLM",
+    "fallback": "the grammar, because the LLM failed",
+}
 
 
 def show_search(results: Sequence[SearchResult], plan: Plan) -> None:
     out = console()
-    out.print(
-        f"Rule: {plan.rule_sql or 'none, so only the text was searched'}",
-        style="dim",
-        soft_wrap=True,
-    )
+    meaning = printable(plan.meaning or "none, so only the text was searched")
+    out.print(f"Rule: {meaning}", style="dim", soft_wrap=True)
     if plan.unmatched:
         out.print(f"Not checked: {printable(plan.unmatched)}", style="yellow")
     if not results:
@@ -61,6 +67,35 @@ def show_search(results: Sequence[SearchResult], plan: Plan) -> None:
             texts[4].truncate(_CAPTION_WIDTH, overflow="ellipsis")
         table.add_row(*texts[: len(table.columns)])
     out.print(table)
+
+
+def show_plan(plan: Plan, collection: str | None) -> None:
+    weights = plan.rule_weight, plan.dense_weight, plan.text_weight
+    facts = {
+        "Rule": plan.meaning or "none, so only the text is searched",
+        "Planned by": f"{_SOURCES[plan.source]}, with confidence {plan.confidence:.2f}",
+        "Weights": "rule {:.2f}, dense {:.2f}, text {:.2f}".format(*weights),
+        "Outside the rule": plan.leftover,
+        "Not checked": plan.unmatched,
+    }
+    for label, fact in facts.items():
+        if fact:
+            print(f"{label}: {printable(fact)}")
+    if plan.rule_sql:
+        scope = f",\ncollection => {sql.quote(collection)}" if collection else ""
+        lines = f"{plan.rule_sql},\nk => 20{scope}".split("\n")
+        print("\nSELECT * FROM strive.match(", *map(printable, lines), sep="\n    ", end=");\n")
+
+
+def show_occurrences(found: Sequence[Occurrence], starts_ns: Mapping[tuple[str, str], int]) -> None:
+    """Print times as a search does, in seconds from each log's start."""
+    rows = []
+    for row in found:
+        first_ns = starts_ns[row.collection, row.log_id]
+        times_s = (Decimal(f"{(t_ns - first_ns) / 1e9:.1f}") for t_ns in (row.start_ns, row.end_ns))
+        score = Decimal(f"{row.score:.2f}")
+        rows.append((row.collection, row.log_id, row.track_id, row.role, *times_s, score))
+    show_rows(["collection", "log_id", "track_id", "role", "start_s", "end_s", "score"], rows)
 
 
 def show_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

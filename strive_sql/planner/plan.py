@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from strive_sql.planner.wording import describe
 from strive_udf.taxonomy import SUBCLASSES
 
 Rule = dict[str, Any]
@@ -78,6 +79,7 @@ class Plan:
         return {
             "rule": self.rule,
             "rule_sql": self.rule and rule_sql(self.rule),
+            "meaning": self.rule and describe(self.rule),
             "rule_name": self.rule and (" + ".join(dict.fromkeys(_names(self.rule))) or "present"),
             "targets": targets or None,
             "source": self.source,

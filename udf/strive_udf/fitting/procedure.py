@@ -1,0 +1,182 @@
+"""Run a proposer on folds of the labels, and adopt its rule only if it does no harm."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from strive_udf import engine, rules, taxonomy
+from strive_udf.arrays import Floats
+from strive_udf.calls import all_of, call
+from strive_udf.fitting import dialogue, families, metrics, sample, space, tuning
+from strive_udf.fitting.data import Data
+from strive_udf.fitting.records import Ask, Fit, Labels, Rule, Trial
+from strive_udf.fitting.sample import Rows
+from strive_udf.fitting.study import Recorder, Search, Study
+
+PROPOSERS = ("numerical", "random", "llm")
+DEFAULT_BUDGET = 300
+LEAST_LOGS = 9  # With a positive label, and with a negative one: three for each fold.
+_FOLDS = 3
+_LEAST_GAIN = 0.005
+_STANDARD_ERRORS = 1.0
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What came of one family's fit. It has a rule only if that is to be adopted."""
+
+    reason: str
+    positives: int
+    aps: tuple[float, float] | None = None
+    rule: Rule | None = None
+    threshold: float | None = None
+
+
+def fit(
+    rule: Rule,
+    vocabulary: rules.Vocabulary,
+    data: Data,
+    labels: Labels,
+    proposer: str = "numerical",
+    seed: int = 0,
+    budget: int = DEFAULT_BUDGET,
+    target_ap: float = 0.99,
+    on_trials: Callable[[list[Trial]], object] = len,
+    *,
+    event: str = "",
+    description: str = "",
+    originals: Mapping[str, Rule] | None = None,
+    fields: Collection[str] | None = None,
+    ask: Ask | None = None,
+) -> Fit:
+    """Return a rule that ranks the labels better than this one, or the reason why there is none.
+
+    The search starts from the event's rule in `originals`, if it has one. It may take `budget`
+    trials on each fold, and add terms on `fields` alone. `on_trials` is called about ten times a
+    second, and what it raises ends the fit.
+    """
+    _check(proposer, budget, target_ap, ask)
+    events = originals or vocabulary.events
+    start = space.opened((originals or {}).get(event, rule), events)
+    trees = [rules.parse(each, vocabulary) for each in (start, rule)]
+    rows, recorder = Rows.of(labels, data), Recorder(on_trials)
+    groups = list(families.split(rows, data, trees[0]))
+
+    propose: Callable[[Search, Rule], Rule] = tuning.tune
+    if proposer == "random":
+        propose = tuning.at_random
+    elif proposer == "llm" and ask:
+        propose = partial(dialogue.converse, ask=ask, event=event, description=description)
+        fitted_count = sum(not _shortage(own) for _, _, own in groups)
+        budget = min(budget, dialogue.MOST_ROUNDS // max(fitted_count, 1))
+
+    outcomes: dict[tuple[str, frozenset[str]], _Outcome] = {}
+    for name, classes, own in groups:
+        if shortage := _shortage(own):
+            outcomes[name, classes] = _Outcome(shortage, int(own.positive.sum()))
+            continue
+        rng = np.random.default_rng(seed)
+        narrowed = (all_of(families.objects(classes), tree) for tree in trees)
+        needed = [engine.classes_needed(rules.parse(each, vocabulary)) for each in narrowed]
+        read = taxonomy.CLASSES if proposer == "llm" else classes.union(*needed)
+        study = Study.drawn(data, own, read, rule, vocabulary, fields, recorder, rng)
+        search = partial(Search, study, proposer, budget, target_ap, rng)
+        outcomes[name, classes] = _validate(study, search, propose, rule, start, proposer, rng)
+    recorder.flush()
+    mining_rule = vocabulary.mining_rules.get(event, rule)
+    served = frozenset[str]().union(*map(engine.classes_needed, trees))
+    return _report(outcomes, rule, mining_rule, served, rows, recorder.count)
+
+
+def _check(proposer: str, budget: int, target_ap: float, ask: Ask | None) -> None:
+    if proposer not in PROPOSERS:
+        raise ValueError(f"Unknown proposer {proposer!r:.80}. Use one of: {', '.join(PROPOSERS)}.")
+    if proposer == "llm" and ask is None:
+        raise ValueError("The llm proposer has no LLM to ask. Give one, or use numerical.")
+    if budget < 1:
+        raise ValueError(f"budget is {budget}. Give 1 or more trials.")
+    if not 0 < target_ap <= 1:
+        raise ValueError(f"target_ap is {target_ap}. Give a number above 0, and at most 1.")
+
+
+def _shortage(rows: Rows) -> str | None:
+    for noun, chosen in ("positives", rows.positive), ("negatives", ~rows.positive):
+        if (count := len(rows.logs_with(chosen))) < LEAST_LOGS:
+            return f"too few {noun}: in {count} logs, and it takes {LEAST_LOGS}"
+    return None
+
+
+def _validate(
+    study: Study,
+    search: Callable[[int | None, Floats], Search],
+    propose: Callable[[Search, Rule], Rule],
+    current: Rule,
+    start: Rule,
+    proposer: str,
+    rng: np.random.Generator,
+) -> _Outcome:
+    """Judge the whole search by cross-validation, and only then run it on all the labels."""
+    rows, before = study.rows, study.ranking(current)
+    weight, positives = rows.weight * rows.stands_for, round(float(rows.stands_for @ rows.positive))
+    whole = search(None, np.ones(len(rows)))
+    if (ap := whole.ap(current)) >= whole.target_ap:
+        return _Outcome("already at the target AP", positives, (ap, ap))
+
+    # An LLM's rounds are too dear to repeat: it gets one search, judged on the fold left out.
+    repeats = proposer != "llm"
+    fold = sample.folds(rows, _FOLDS, rng)
+    numbers = range(_FOLDS if repeats else 1)
+    found = [propose(search(k, (fold != k) * 1.0), start) for k in numbers]
+    held_out = np.array([weight * (fold == k) for k in numbers])
+    after = [study.ranking(rule) for rule in found]
+    ap_before, ap_after, error = metrics.compare(
+        before, after, rows.positive, held_out, rows.log, rng
+    )
+    aps = ap_before, ap_after
+    if ap_after - ap_before < max(_LEAST_GAIN, _STANDARD_ERRORS * error):
+        return _Outcome("no clear gain on held-out logs", positives, aps)
+    best = propose(whole, start) if repeats else found[0]
+    if whole.ap(best) <= ap:
+        return _Outcome("no gain on all the labels", positives, aps)
+    threshold = study.ranking(best).threshold(rows.positive, weight)
+    return _Outcome("better on held-out logs", positives, aps, best, threshold)
+
+
+def _report(
+    outcomes: dict[tuple[str, frozenset[str]], _Outcome],
+    rule: Rule,
+    mining_rule: Rule,
+    served: frozenset[str],
+    rows: Rows,
+    trial_count: int,
+) -> Fit:
+    adopted = {classes: each for (_, classes), each in outcomes.items() if each.rule}
+    ap_before = ap_after = threshold = None
+    if judged := [(each, each.aps) for each in outcomes.values() if each.aps]:
+        # Where another family gains, one that keeps its rule keeps its AP too.
+        aps = [(old, new if each.rule or not adopted else old) for each, (old, new) in judged]
+        ap_before, ap_after = np.average(aps, 0, [each.positives for each, _ in judged]).tolist()
+    if adopted:
+        threshold = max(adopted.values(), key=lambda each: each.positives).threshold
+        ranking = {classes: each.rule for classes, each in adopted.items() if each.rule}
+        mining = {c: call("above", signal=e.rule, score=e.threshold) for c, e in adopted.items()}
+        rule = families.joined(rule, ranking, served)
+        mining_rule = families.joined(mining_rule, mining, served)
+    reasons = [
+        each.reason if len(outcomes) == 1 else f"{name}: {each.reason}"
+        for (name, _), each in outcomes.items()
+    ]
+    return Fit(
+        bool(adopted),
+        "; ".join(reasons) or "too few positives: none is about a track that the event can score",
+        ap_before,
+        ap_after,
+        rule,
+        mining_rule,
+        threshold,
+        int(rows.positive.sum()),
+        int((~rows.positive).sum()),
+        trial_count,
+    )

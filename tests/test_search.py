@@ -1,23 +1,19 @@
-"""strive_search and strive_explain, on the demo's traffic and on a few thousand captions."""
+"""strive_search and strive_explain, on the demo's traffic."""
 
-import math
-from collections import Counter
 from dataclasses import astuple, fields
 from itertools import product
 
-import numpy as np
 import psycopg
 import pytest
 from pytest import approx
 
 import strive_sql
-from fix_db import TEMPLATE, new_database
+from expected_ranking import expected_ranking
 from strive_sql import demo, library
 from strive_sql.server import setup
-from tables import column, rows, write_csv
+from tables import column, rows
 
 BUS_CUT_IN = "bus cuts into ego lane"
-LEAST_SIMILARITY = 0.25
 
 
 @pytest.fixture(scope="module")
@@ -39,90 +35,6 @@ def reader(client, module_database_url, as_reader):
     with psycopg.connect(as_reader(module_database_url)) as connection:
         connection.read_only = True
         yield connection
-
-
-def shared_ranks(evidence, depth):
-    best = sorted(evidence, key=lambda clip: (-evidence[clip], clip))[:depth]
-    return {clip: 1 + sum(other > evidence[clip] for other in evidence.values()) for clip in best}
-
-
-def rule_evidence(client, rule_sql):
-    """A clip's score, or where that is capped at 1, its uncapped strength."""
-    evidence = {}
-    for match in client.match(rule_sql) if rule_sql else ():
-        evidence[match.clip_id] = match.score
-        if match.score == 1:
-            [evidence[match.clip_id]] = column(
-                client,
-                "SELECT max(strength) FROM strive.event_scores "
-                "WHERE clip_id = %s AND track_id = %s AND strpos(%s, quote_literal(event)) > 0",
-                *(match.clip_id, match.track_id, rule_sql),
-            )
-    assert list(evidence.values()) == sorted(evidence.values(), reverse=True)
-    return evidence
-
-
-def cosines(client, query):
-    wanted = np.array(column(client, "SELECT strive.embed(%s)::real[]", query)[0])
-    stored = rows(client, "SELECT clip_id, embedding::real[] FROM strive.text_embeddings")
-    return {
-        clip: math.fsum(wanted * vector) / math.hypot(*wanted) / math.hypot(*vector)
-        for clip, vector in stored
-    }
-
-
-def bm25(client, query, texts, k1=1.2, b=0.75):
-    """Okapi BM25 with Lucene's idf. PostgreSQL does the stemming, and nothing else."""
-    stems = (
-        "SELECT ARRAY(SELECT lexeme FROM unnest(to_tsvector('english', text)) w, unnest(positions))"
-        " FROM unnest(%s::text[]) AS text"
-    )
-    words, *documents = column(client, stems, [query, *texts.values()])
-    mean_length = sum(map(len, documents)) / len(documents)
-    holding = Counter(word for document in documents for word in set(document))
-
-    def term(word, document):
-        idf = math.log(1 + (len(documents) - holding[word] + 0.5) / (holding[word] + 0.5))
-        count = document.count(word)
-        return idf * count * (k1 + 1) / (count + k1 * (1 - b + b * len(document) / mean_length))
-
-    return {
-        clip: math.fsum(term(word, document) for word in set(words))
-        for clip, document in zip(texts, documents, strict=True)
-    }
-
-
-def expected_ranking(client, query, k, collection=None, log_ids=None, metadata=None):
-    """Return (clip_id, rule_rank, dense_rank, text_rank) and the score, for the best k clips."""
-    plan, depth = client.explain(query, collection), max(k, 200)
-    texts, in_scope, captioned = {}, set(), set()
-    for clip, caption, summary, its_collection, log_id, facts in rows(
-        client,
-        "SELECT clip_id, caption, summary, collection, log_id, metadata "
-        "FROM strive.clips JOIN strive.logs USING (log_key)",
-    ):
-        if collection in (None, its_collection):
-            texts[clip] = caption or summary
-            if log_id in (log_ids or [log_id]) and facts.items() >= (metadata or {}).items():
-                in_scope.add(clip)
-            if caption:
-                captioned.add(clip)
-
-    rule = {c: s for c, s in rule_evidence(client, plan.rule_sql).items() if c in in_scope}
-    voters = in_scope & (captioned | rule.keys()) if plan.rule_sql else in_scope
-    dense = {c: s for c, s in cosines(client, query).items() if s >= LEAST_SIMILARITY}
-    text = {c: s for c, s in bm25(client, query, texts).items() if s > 0}
-    branches = [
-        shared_ranks({clip: evidence[clip] for clip in voters & evidence.keys()}, depth)
-        for evidence in (rule, dense, text)
-    ]
-    scores = Counter()
-    weights = plan.rule_weight, plan.dense_weight, plan.text_weight
-    for weight, ranks in zip(weights, branches, strict=True):
-        for clip, rank in ranks.items():
-            scores[clip] += weight / (60 + rank)
-    best = sorted(scores, key=lambda clip: (-scores[clip], clip))[:k]
-    return [(c, *(ranks.get(c) for ranks in branches)) for c in best], [scores[c] for c in best]
 
 
 def assert_ranked_as_expected(client, query, k, **filters):
@@ -398,59 +310,3 @@ def test_init_scores_an_edited_library_rule_again(database_url, monkeypatch):
 
         setup.init(database_url)
         assert rows(client, statement) == original
-
-
-@pytest.fixture(scope="module")
-def large(server_urls, tmp_path_factory):
-    """2,000 captioned clips, in 20 long logs."""
-    folder = tmp_path_factory.mktemp("large")
-    words = (
-        "wet dry icy foggy snowy sunny dark windy dusty flooded",
-        "road street avenue highway alley track ramp bridge tunnel square",
-        "school harbour market station airport forest river stadium church farm "
-        "hospital factory beach castle park museum mall hotel quarry library",
-    )
-    texts = [f"{a} {road} by the {place}" for a, road, place in product(*map(str.split, words))]
-    logs = [f"log-{number}" for number in range(20)]
-    ego = {"track_id": "ego", "category": "ego", "speed_mps": 10}
-    write_csv(
-        folder / "tracks.csv",
-        [{"log_id": log, "timestamp_s": t, **ego} for log in logs for t in range(0, 3001, 10)],
-    )
-    write_csv(
-        folder / "captions.csv",
-        [
-            {"log_id": log, "caption": text, "start_s": start_s, "end_s": start_s + 20}
-            for (start_s, log), text in zip(product(range(5, 3000, 30), logs), texts, strict=True)
-        ],
-    )
-    with new_database(server_urls[0], TEMPLATE) as url, strive_sql.connect(url) as client:
-        assert client.ingest(folder).clip_count == 2000
-        yield client
-
-
-def search_and_count_index_scans(client, *arguments, **filters):
-    scans = "SELECT pg_stat_get_xact_numscans('strive.captions_hnsw'::regclass)"
-    with client.connection.transaction():
-        [before] = column(client, scans)
-        return client.search(*arguments, **filters), column(client, scans)[0] - before
-
-
-def test_the_vector_index_is_used_and_finds_the_nearest_captions(large):
-    query = "rainy roadway in town"
-    similarity = cosines(large, query)
-    nearest = sorted(similarity, key=similarity.get, reverse=True)[:200]
-
-    found, scans = search_and_count_index_scans(large, query, 200)
-
-    assert scans == 1
-    assert len(found) == 200
-    assert len({result.clip_id for result in found} & set(nearest)) >= 190
-
-
-@pytest.mark.parametrize("filters", [{}, {"log_ids": [f"log-{n}" for n in range(18)]}], ids=len)
-def test_the_dense_branch_can_fill_a_thousand_rows(large, filters):
-    found = large.search("rainy roadway in town", 1000, **filters)
-
-    assert len(found) == 1000
-    assert all(result.dense_rank and not result.text_rank for result in found)

@@ -74,8 +74,8 @@ BEGIN
     wanted := plan.embedding;
     -- A tsvector's text quotes each lexeme as a tsquery needs it, and lexemes hold no spaces.
     any_lexeme := nullif(replace(array_to_tsvector(plan.lexemes)::text, ' ', ' | '), '');
-    -- A summary repeats what the rules know, so it may vote only for the rule's best clips.
-    -- Where the rule is only part of the query, the rest may lift a clip from further down.
+    -- A summary repeats what the rules knew at ingest, so it adds nothing to a rule that covers the
+    -- query. Where words are left over, it may lift one of the rule's clips from further down.
     pool := CASE WHEN plan.covered THEN depth ELSE 10 * depth END;
 
     RETURN QUERY
@@ -126,6 +126,7 @@ BEGIN
         ORDER BY place
         LIMIT pool
     ),
+    liftable AS (SELECT clip_id FROM rule_pool WHERE NOT plan.covered),
     rule_ranks AS (
         SELECT p.clip_id, rank() OVER (ORDER BY p.strength DESC) AS rank
         FROM rule_pool p
@@ -145,7 +146,7 @@ BEGIN
             UNION ALL
             (SELECT * FROM distances WHERE generated AND NOT uses_rule ORDER BY distance LIMIT depth)
             UNION ALL
-            SELECT * FROM distances WHERE generated AND clip_id = ANY (ARRAY(SELECT clip_id FROM rule_pool))
+            SELECT * FROM distances WHERE generated AND clip_id = ANY (ARRAY(TABLE liftable))
         ) d
         WHERE plan.dense_weight > 0 AND -d.distance >= least_similarity
         ORDER BY rank, d.clip_id
@@ -180,7 +181,7 @@ BEGIN
             UNION ALL
             SELECT * FROM documents WHERE generated AND NOT uses_rule
             UNION ALL
-            SELECT * FROM documents WHERE generated AND clip_id = ANY (ARRAY(SELECT clip_id FROM rule_pool))
+            SELECT * FROM documents WHERE generated AND clip_id = ANY (ARRAY(TABLE liftable))
         ) d
         CROSS JOIN LATERAL unnest(ts_filter(setweight(d.terms, 'A', plan.lexemes), '{a}')) AS word
         JOIN idf ON idf.lexeme = word.lexeme

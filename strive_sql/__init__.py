@@ -6,6 +6,7 @@ from strive_loaders.errors import StriveError
 
 if TYPE_CHECKING:
     from strive_sql.client import (
+        CalibratedEvent,
         Client,
         DatabaseError,
         Event,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "CalibratedEvent",
     "Client",
     "DatabaseError",
     "Event",

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -93,6 +94,21 @@ class Event:
     is_builtin: bool
     version: int  # 0 is the uncalibrated rule.
     rule_sql: str
+
+
+@dataclass(frozen=True)
+class CalibratedEvent:
+    calibration_id: int
+    event: str
+    positives: int
+    negatives: int
+    ap_before: float | None
+    ap_after: float | None
+    adopted: bool
+    reason: str
+    version_before: int
+    version: int
+    trial_count: int
 
 
 def connect(url: str | None = None) -> "Client":
@@ -196,6 +212,40 @@ class Client:
     def drop_event(self, name: str) -> None:
         with self.explained_errors():
             self.connection.execute("SELECT strive.drop_event(%s)", [name])
+
+    def calibrate(
+        self,
+        collection: str = DEFAULT_COLLECTION,
+        apply_to: str | None = None,
+        events: Sequence[str] | None = None,
+        labeller: str = "grammar",
+        proposer: str = "numerical",
+        seed: int = 0,
+        budget: int | None = None,
+        target_ap: float = 0.99,
+        resume: bool = True,
+        on_progress: Callable[[int, int], object] = lambda done, total: None,
+    ) -> list[CalibratedEvent]:
+        """Run strive_calibrate. `on_progress` hears how many events are done, and of how many."""
+        ids = []
+
+        def hear(notice: psycopg.errors.Diagnostic) -> None:
+            if step := re.match(r"calibration (\d+) \[(\d+)/(\d+)]", notice.message_primary or ""):
+                ids.append(int(step[1]))
+                on_progress(int(step[2]), int(step[3]))
+
+        call = "CALL public.strive_calibrate(%s, %s, %s, %s, %s, %s::integer, %s::integer, %s, %s)"
+        scope = collection, apply_to, _listed(events)
+        self.connection.add_notice_handler(hear)
+        try:
+            with self.explained_errors():
+                self.connection.execute(
+                    call, [*scope, labeller, proposer, seed, budget, target_ap, resume]
+                )
+        finally:
+            self.connection.remove_notice_handler(hear)
+        report = "SELECT * FROM strive.calibration_results WHERE calibration_id = %s ORDER BY event"
+        return self._rows(CalibratedEvent, report, ids[-1:])
 
     def ingest(
         self,

@@ -9,7 +9,7 @@ import typer
 
 import strive_sql
 from strive_loaders.errors import StriveError
-from strive_sql.cli import events, querying
+from strive_sql.cli import calibrating, events, querying
 from strive_sql.cli.options import AsJson, Database
 
 app = typer.Typer(
@@ -101,6 +101,9 @@ def ingest(
 
 for command in querying.search, querying.mine, querying.explain, querying.sql:
     app.command()(command)
+app.command()(calibrating.label)
+app.command()(calibrating.calibrate)
+app.command()(calibrating.rollback)
 
 
 @app.command()

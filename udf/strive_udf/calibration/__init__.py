@@ -1,0 +1,1 @@
+"""The stored procedure strive_calibrate: labels in, new versions and fusion weights out."""

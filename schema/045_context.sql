@@ -11,7 +11,10 @@ DECLARE
 BEGIN
     RETURN (
         WITH corpus AS (
-            SELECT sum(c.clip_count) AS clip_count, sum(c.caption_count) AS caption_count
+            SELECT
+                sum(c.clip_count) AS clip_count,
+                sum(c.caption_count) AS caption_count,
+                sum(hash_array(c.fields || c.attributes)) AS names_hash
             FROM strive.collections c
             WHERE c.collection = coalesce($2, c.collection)
         ),
@@ -45,7 +48,9 @@ BEGIN
             'attributes', ARRAY(SELECT entry FROM described WHERE is_attribute),
             -- In tenths, so that a cached plan outlives the next log.
             'caption_share', coalesce(ceil(10 * caption_count / nullif(clip_count, 0))::float8 / 10, 0),
+            'database', current_database(),
             'collection', $2,
+            'names_hash', names_hash,
             'library_stamp', (SELECT stamp FROM strive.library_stamp)
         )
         FROM corpus
@@ -55,6 +60,29 @@ $$;
 
 COMMENT ON FUNCTION strive.plan_context(text, text) IS
     'What a plan depends on besides its query. The worker caches plans by both.';
+
+CREATE OR REPLACE FUNCTION strive.plan_details(collection text, event text) RETURNS json
+LANGUAGE plpgsql STABLE
+SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RETURN json_build_object(
+        'vocabulary', strive.vocabulary($1),
+        'field_statistics', ARRAY(SELECT to_json(s) FROM strive.field_statistics($1) s),
+        'example', (
+            SELECT json_build_object('event', l.event, 'description', l.description, 'rule', l.rule)
+            FROM strive.library l
+            JOIN strive.collections c ON c.collection = l.collection
+            WHERE l.event = $2 AND c.collection = coalesce($1, c.collection)
+            ORDER BY l.version = 0, c.clip_count DESC, c.collection
+            LIMIT 1
+        )
+    );
+END
+$$;
+
+COMMENT ON FUNCTION strive.plan_details(text, text) IS
+    'What an LLM needs to adapt an event''s rule. It is read only when the worker asks for it.';
 
 CREATE OR REPLACE FUNCTION strive.consult_planner(query text, collection text) RETURNS jsonb
 LANGUAGE plpgsql STABLE

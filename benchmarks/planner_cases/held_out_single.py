@@ -1,0 +1,128 @@
+"""Held-out cases about one road user, by the prompt's line number."""
+
+from planner_cases.actors import (
+    LEFT,
+    RIGHT,
+    WEST,
+    bicycle,
+    box_truck,
+    bus,
+    car,
+    cyclist,
+    dog,
+    ego,
+    ped,
+    van,
+)
+from planner_cases.case import case, fits, miss
+from planner_cases.dev_single import JAYWALKER
+from planner_cases.town import (
+    BIKE_LANE,
+    BUS_LANE,
+    JUNCTION,
+    LANE,
+    LEFT_LANE,
+    ONCOMING,
+    PARKING,
+    PAVEMENT,
+)
+
+CASES = {
+    3: case(
+        "braking(<any>, 3)",
+        fits(car(0, LANE, 14).braking(5)),
+        fits(cyclist(0, BIKE_LANE, 11).braking(5)),
+        miss("gently", car(0, LANE, 14).braking(1.3)),
+        miss("speeds up", car(0, LANE, 4).accelerating(5, for_s=2)),
+    ),
+    12: case(
+        "wrong_way(<bicycle>)",
+        fits(bicycle(0, LANE, 5, WEST), van(-10, LEFT_LANE, 5).aside),
+        miss("with the traffic", bicycle(0, LANE, 5), van(10, LEFT_LANE, 5)),
+        miss("stands still", bicycle(0, LANE, 0, WEST), van(-10, LEFT_LANE, 5)),
+        unlike="motorcycle",
+    ),
+    15: case(
+        "on_lane_type(<cyclist>, 'vehicle')",
+        fits(cyclist(0, LANE, 5)),
+        miss("bike lane", cyclist(0, BIKE_LANE, 5)),
+        miss("bus lane", cyclist(0, BUS_LANE, 5, WEST)),
+        miss("on the pavement", cyclist(0, PAVEMENT, 5)),
+        unlike="motorcycle",
+    ),
+    18: case(
+        "changing_lanes(<bus>)",
+        fits(bus(0, LANE, 8).changing_lane(LEFT)),
+        fits(bus(0, LEFT_LANE, 8).changing_lane(RIGHT)),
+        miss("keeps its lane", bus(0, LANE, 8)),
+        miss("turns", bus(204, LEFT_LANE, 5).turning(LEFT)),
+        unlike="truck",
+    ),
+    27: case(
+        "on_road(<dog>)",
+        fits(dog(0, LANE)),
+        miss("on the pavement", dog(0, PAVEMENT, 1.4)),
+        unlike="pedestrian",
+    ),
+    36: JAYWALKER,
+    42: case(
+        "without(moving(<vehicle>), on_road())",
+        fits(van(0, -30, 4)),
+        miss("in a lane", van(0, LANE, 4)),
+        miss("parked", van(0, -30)),
+        unlike="pedestrian",
+    ),
+    48: case(
+        "stationary(<box_truck>)",
+        fits(box_truck(0, PARKING)),
+        miss("drives", box_truck(0, LANE, 8)),
+        miss("only waits in traffic", box_truck(195, LANE, 6).braking(2, at_s=-3, for_s=3)),
+        unlike="truck_cab",
+    ),
+    69: case(
+        "all_of(<pedestrian>, gate('distance_m', '>', 30))",
+        fits(ped(38, PAVEMENT), ego().aside),
+        fits(ped(-38, PAVEMENT), ego().aside),
+        miss("24 m away", ped(22, PAVEMENT), ego()),
+        unlike="dog",
+    ),
+    84: case(
+        "on_intersection(accelerating(<vehicle>))",
+        fits(van(JUNCTION, LANE, 3).accelerating()),
+        miss("steady speed", van(JUNCTION, LANE, 6)),
+        miss("brakes", van(JUNCTION, LANE, 8).braking()),
+        miss("mid-block", van(0, LANE, 3).accelerating()),
+        miss("sped up long before", van(190, LANE, 6).accelerating(2, -5, 2)),
+        unlike="cyclist",
+    ),
+    90: case(
+        "braking(<vehicle>, 3)",
+        fits(van(0, LANE, 14).braking(5)),
+        miss("gently", van(0, LANE, 14).braking(1.3)),
+        miss("speeds up", van(0, LANE, 4).accelerating(5, for_s=2)),
+        unlike="cyclist",
+    ),
+    93: case(
+        "on_lane_type(changing_lanes(<vehicle>), 'bike')",
+        fits(van(0, BIKE_LANE, 8).changing_lane(LEFT, by_m=3)),
+        miss("ordinary lanes", van(0, LANE, 8).changing_lane(LEFT)),
+        miss("keeps its lane", van(0, BIKE_LANE, 8)),
+        miss("out of the bus lane", van(0, BUS_LANE, 8, WEST).changing_lane(LEFT)),
+        unlike="cyclist",
+    ),
+    102: case(
+        "turning(<vehicle>, 'right')",
+        fits(van(201, LANE, 5).turning(RIGHT)),
+        miss("to the left", van(204, LEFT_LANE, 5).turning(LEFT)),
+        miss("only changes lane", van(0, LEFT_LANE, 8).changing_lane(RIGHT)),
+        unlike="cyclist",
+    ),
+    120: case(
+        "changing_lanes(<vehicle>)",
+        fits(van(0, LANE, 8).changing_lane(LEFT)),
+        fits(van(0, ONCOMING, 8, WEST).changing_lane(RIGHT)),
+        miss("keeps its lane", van(0, LANE, 8)),
+        miss("turns", van(204, LEFT_LANE, 5).turning(LEFT)),
+        unlike="cyclist",
+    ),
+}

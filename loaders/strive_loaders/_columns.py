@@ -11,7 +11,7 @@ TIMES = ("timestamp_ns", "timestamp_s", "timestamp")  # In order of preference.
 POSITIONS = (("x_m", "y_m"), ("forward_m", "left_m"))
 MOTION = (*POSITIONS[0], *POSITIONS[1], "yaw_rad", "speed_mps", "accel_mps2", "yaw_rate_radps")
 FIELDS = (*MOTION, "length_m", "width_m")
-QUERIES = ("prompt", "rule_sql")
+QUERIES = ("prompt", "rule_sql", "query", "query_id", "relevance", "relevant_if_caption_matches")
 KNOWN = frozenset((*IDS, "category", *TIMES, *FIELDS, "caption", "start_s", "end_s", *QUERIES))
 
 _KNOWN_BY_LETTERS = {name.replace("_", ""): name for name in KNOWN}

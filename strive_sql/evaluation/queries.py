@@ -1,5 +1,6 @@
 """The table of prompts to mine, each with an optional rule and an optional log."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +10,7 @@ import polars as pl
 from strive_loaders.tables import open_table
 
 _COLUMNS = ("prompt", "rule_sql", "log_id")
+_FENCED = re.compile(r"(`+)(?:\w*sql\s)?(?P<sql>[^`]*)\1", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,15 @@ def read_queries(path: Path) -> list[Query]:
             "an earlier row gives this prompt another rule_sql. Keep one of the two.",
         )
         return [
-            Query(prompt, rule_sql and rule_sql.rstrip(";"), log_id, columns.place(row))
+            Query(prompt, rule_sql and _expression(rule_sql), log_id, columns.place(row))
             for row, (prompt, rule_sql, log_id) in enumerate(cells.iter_rows())
         ]
+
+
+def _expression(rule_sql: str) -> str:
+    """Drop what comes along when a rule is pasted: a Markdown fence, and a closing semicolon."""
+    fenced = _FENCED.fullmatch(rule_sql)
+    return (fenced["sql"] if fenced else rule_sql).strip().rstrip(";")
 
 
 def assign(

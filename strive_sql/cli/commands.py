@@ -9,7 +9,7 @@ import typer
 
 import strive_sql
 from strive_loaders.errors import StriveError
-from strive_sql.cli import calibrating, events, querying
+from strive_sql.cli import calibrating, events, llm, querying
 from strive_sql.cli.options import AsJson, Database
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ evaluate_app = typer.Typer(help="Score results against ground truth.", no_args_i
 app.add_typer(evaluate_app, name="evaluate")
 export_app = typer.Typer(help="Write results in a benchmark's format.", no_args_is_help=True)
 app.add_typer(export_app, name="export")
+app.add_typer(llm.app, name="llm")
 
 ServerUser = Annotated[str | None, typer.Option(help="The OS user that PostgreSQL runs as.")]
 

@@ -16,8 +16,8 @@ from strive_sql.worker.listener import listen
 
 def start(home: Home) -> None:
     """Do whatever is missing for the server to run the package's present code."""
-    with _explained(home):
-        _create(home)
+    with explained(home):
+        create_home(home)
         with _exclusively(home) as lock_fd, contextlib.ExitStack() as downloads:
             if not binaries.are_installed(home):
                 _say(f"Installing PostgreSQL in {home.root}. This happens once.")
@@ -33,7 +33,7 @@ def start(home: Home) -> None:
 
 def stop(home: Home) -> bool:
     """Stop the server and its worker. Return whether the server was running."""
-    with _explained(home):
+    with explained(home):
         if not home.server.exists():
             return False
         with _exclusively(home):
@@ -79,7 +79,7 @@ def _install_extension(home: Home) -> None:
     extension.place_files(home.bin / "pg_config", cluster.account(home), earlier_versions=versions)
 
 
-def _create(home: Home) -> None:
+def create_home(home: Home) -> None:
     # initdb and pg_ctl pass their paths through a shell, and conda pastes them into Python source.
     if set(str(home.root)) & set("'\"$`\\\n:"):
         raise ServerError(
@@ -132,7 +132,7 @@ def _text_model_download() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _explained(home: Home) -> Iterator[None]:
+def explained(home: Home) -> Iterator[None]:
     try:
         yield
     except OSError as error:

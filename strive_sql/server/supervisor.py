@@ -13,6 +13,7 @@ import sys
 import time
 from pathlib import Path
 
+from strive_sql.llm.settings import KEY_VARIABLE
 from strive_sql.server import cluster, status
 from strive_sql.server.errors import ServerError
 from strive_sql.server.home import Home
@@ -26,7 +27,8 @@ _UNUSED_MODULES = r"/lib/python3\.\d+/(.*/)?(tests?|idlelib|tkinter|turtledemo)/
 
 def start(home: Home, listener: socket.socket) -> None:
     """Start a supervisor in the background. The caller holds the start lock."""
-    environment = dict(os.environ)
+    environment = os.environ | {"STRIVE_HOME": str(home.root)}  # For the LLM's settings.
+    environment.pop(KEY_VARIABLE, None)
     if folder := environment.get("STRIVE_TEXT_MODEL"):
         environment["STRIVE_TEXT_MODEL"] = str(Path(folder).expanduser().absolute())
     with home.supervisor_lock.open("w") as lock, cluster.open_log(home.worker_log) as log:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from strive_loaders.errors import StriveError
+from strive_sql.llm.errors import LlmError
 from strive_sql.server.accounts import server_account
 from strive_sql.worker.errors import WorkerError
 from strive_sql.worker.listener import listen, require_vacant
@@ -77,6 +78,8 @@ def _converse(connection: socket.socket, answer: Callable[[str, list[str]], str]
             reply = SUCCESS + answer(verb, texts)
         except WorkerError as error:
             reply = f"{_EXTERNAL_ROUTINE_FAILED}{error}"
+        except LlmError as error:
+            reply = f"{error.sqlstate}{error}"
         except StriveError as error:
             reply = f"{_INVALID_PARAMETER}{error}"
         except Exception as error:

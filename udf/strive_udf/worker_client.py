@@ -15,6 +15,7 @@ import time
 from strive_udf.sql_errors import sql_error
 
 SUCCESS = "00000"
+DETAILS_NEEDED = "?"  # In place of a plan, and followed by the closest event's name.
 MAX_TEXT_CHARS = 10_000  # Far more than the encoder reads.
 TEXTS_PER_REQUEST = 512  # Bounds the work that a cancelled statement leaves behind.
 DEFAULT_TIMEOUT_S = 120.0
@@ -61,7 +62,13 @@ def ask_planner(query: str, context_json: str) -> str:
             f"The query has {len(query)} characters. Shorten it to {MAX_TEXT_CHARS} at most.",
             "54000",
         )
-    return _ask("plan", [query, context_json])
+    answer = _ask("plan", [query, context_json])
+    if not answer.startswith(DETAILS_NEEDED):
+        return answer
+    # Not an argument: a caller who could forge these would steer other roles' cached plans.
+    details = "strive.plan_details($1::jsonb ->> 'collection', $2)::text"
+    details_json = _select(details, context_json, answer.removeprefix(DETAILS_NEEDED))
+    return _ask("plan", [query, context_json, details_json or ""])
 
 
 def ask(verb: str, request_json: str) -> str:
@@ -148,8 +155,9 @@ def _configured_address() -> str:
     return _select("strive.worker_address()") or default_address(os.geteuid())
 
 
-def _select(expression: str) -> str | None:
+def _select(expression: str, *texts: str) -> str | None:
     import plpy  # Exists only inside a backend, and the worker imports this file too.
 
-    value: str | None = plpy.execute(f"SELECT {expression} AS value")[0]["value"]
+    statement = plpy.prepare(f"SELECT {expression} AS value", ["text"] * len(texts))
+    value: str | None = statement.execute(texts)[0]["value"]
     return value

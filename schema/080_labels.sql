@@ -96,14 +96,13 @@ BEGIN
 
     -- A wrong result has none of the query's events. A right one has the best-scoring of them.
     WITH asked AS (
-        SELECT t.event, category, max(s.strength) AS strength, count(*) OVER () AS count
+        SELECT t.event, g.name AS category, max(s.strength) AS strength, count(*) OVER () AS count
         FROM jsonb_to_recordset(plan.targets) AS t (event text, classes text[])
-        CROSS JOIN unnest(t.classes) AS category
-        JOIN strive.classes g ON g.name = category
+        JOIN strive.classes g ON g.name = ANY (t.classes)
         LEFT JOIN strive.event_scores s
             ON (s.log_key, s.clip_id, s.event) = (clip.log_key, mark.clip_id, t.event)
             AND s.category = ANY (g.members)
-        GROUP BY t.event, category
+        GROUP BY t.event, g.name
     )
     SELECT jsonb_agg(meant) INTO labels
     FROM (

@@ -27,7 +27,12 @@ class Llm(Protocol):
 
 
 def answer(request: Mapping[str, Any], planner: Planner, llm: Llm | None) -> Any:
-    """Return each caption's mentions or, for `examples`, a query for each event and noun."""
+    """Return each caption's mentions or, for `examples`, a query for each event and noun.
+
+    The LLM reads the captions if the request `needs_llm`, and the grammar otherwise.
+    """
+    if request.get("needs_llm") and llm is None:
+        raise NoLlmError()
     if "examples" in request:
         return [_example(**wanted) for wanted in request["examples"]]
     captions, events = request["captions"], request["events"]
@@ -35,9 +40,7 @@ def answer(request: Mapping[str, Any], planner: Planner, llm: Llm | None) -> Any
     ego_is_the_car = request["ego_is_the_car"]
     context = Context(tuple(item for item in events.items() if item[0] not in library.events()))
     read = [planner.mentions(caption, ego_is_the_car, context) for caption in captions]
-    if request["labeller"] == "llm":
-        if llm is None:
-            raise NoLlmError()
+    if request.get("needs_llm") and llm:
         reported = llm.label_captions(captions, events)
         anyone = ("ego",) if ego_is_the_car else ("any",)
         read = [list(_with_actors(*pair, anyone)) for pair in zip(reported, read, strict=True)]

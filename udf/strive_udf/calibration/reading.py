@@ -77,7 +77,11 @@ def classes_in(collection: str) -> Classes:
 def read_captions(collection: str, labeller: str, present: Classes) -> Iterator[tuple[int, int]]:
     """Store what the unread captions say, yielding after each lot how many of them are done."""
     captions = store.query(_UNREAD, ("text",), collection)["captions"]
-    request = {"labeller": labeller, "events": descriptions(), "ego_is_the_car": present == {"ego"}}
+    request = {
+        "events": descriptions(),
+        "ego_is_the_car": present == {"ego"},
+        "needs_llm": labeller == "llm",
+    }
     size = _CAPTIONS_PER_REQUEST[labeller]
     for start in range(0, len(captions), size):
         lot = captions[start : start + size]

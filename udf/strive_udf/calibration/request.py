@@ -1,8 +1,9 @@
 """A calibration's arguments: their checks, and their row in strive.calibrations."""
 
+import json
 from typing import Any, NamedTuple
 
-from strive_udf import store
+from strive_udf import store, worker_client
 from strive_udf.calibration.reading import descriptions
 from strive_udf.fitting import DEFAULT_BUDGET, PROPOSERS
 from strive_udf.sql_errors import sql_error
@@ -89,6 +90,9 @@ class Request(NamedTuple):
                 "as apply_to.",
                 "55000",
             )
+        # Before anything is written, hear that the worker is up, and has an LLM if one is needed.
+        needs_llm = "llm" in (request.labeller, request.proposer)
+        worker_client.ask("label", json.dumps({"examples": [], "needs_llm": needs_llm}))
         return request._replace(events=sorted(set(request.events)))
 
     def unfinished(self) -> int | None:

@@ -49,6 +49,7 @@ CREATE TABLE strive.logs (
     UNIQUE (log_id, collection)
 );
 CREATE INDEX ON strive.logs (collection, log_key);
+CREATE INDEX ON strive.logs (collection) WHERE has_map;
 CREATE INDEX ON strive.logs USING gin (metadata jsonb_path_ops);
 COMMENT ON TABLE strive.logs IS 'One row for each log. Its key is (collection, log_id).';
 

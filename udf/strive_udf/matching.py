@@ -27,6 +27,8 @@ _UNMAPPED = """
 """
 _SCORE_UNITS = 10**7  # What single precision holds.
 
+Scan = Iterator[tuple[store.StoredBatch, Evaluation, Node]]
+
 
 class ScoreRow(NamedTuple):
     """As in strive.event_scores."""
@@ -72,11 +74,15 @@ def _best(parts: list[list[NDArray[Any]]], k: int | None) -> list[NDArray[Any]]:
 def mine(
     rule_json: str | None, collection: str | None, log_ids: list[str] | None, merge_s: float | None
 ) -> Iterator[list[Any]]:
-    """Yield the result a batch at a time, as columns, in the order of the logs."""
+    """Give the result a batch at a time, as columns, in the order of the logs."""
     store.query("SELECT strive.check_arguments($1)", ("text",), collection)
     if merge_s is None or not 0 <= merge_s <= _LONGEST_MERGE_S:
         raise sql_error(f"merge_s is {merge_s}. Give 0 to {_LONGEST_MERGE_S} seconds.")
-    for stored, run, rule in _scan(rule_json, collection, log_ids, ranks=False):
+    return _occurrences(_scan(rule_json, collection, log_ids, ranks=False), merge_s)
+
+
+def _occurrences(scan: Scan, merge_s: float) -> Iterator[list[Any]]:
+    for stored, run, rule in scan:
         roles = mining.mine(run, rule, to_ns(merge_s))
         track, start_ns, end_ns, score = (
             np.concatenate([getattr(role, name) for role in roles]) for name in roles[0]._fields
@@ -152,14 +158,17 @@ def _rows(event: str, stored: store.StoredBatch, hits: engine.Hits) -> Iterator[
 
 def _scan(
     rule_json: str | None, collection: str | None, log_ids: list[str] | None, ranks: bool = True
-) -> Iterator[tuple[store.StoredBatch, Evaluation, Node]]:
-    """Yield each batch in scope, with the rule as its collection's calibration makes it."""
+) -> Scan:
+    """Give each batch in scope, with the rule as its collection's calibration makes it."""
+    # Checked now, because PL/Python puts a message of its own over an iterator's error.
     trees = _trees(rule_json, collection, ranks)
     if any(tree.needs_map for tree in trees.values()):
         _warn_of_unchecked_logs(collection, log_ids)
-    for scope, tree in trees.items():
-        for stored in store.batches(engine.classes_needed(tree), scope, log_ids):
-            yield stored, Evaluation(stored.batch), tree
+    return (
+        (stored, Evaluation(stored.batch), tree)
+        for scope, tree in trees.items()
+        for stored in store.batches(engine.classes_needed(tree), scope, log_ids)
+    )
 
 
 def _trees(rule_json: str | None, collection: str | None, ranks: bool) -> dict[str | None, Node]:

@@ -49,8 +49,8 @@ def _draws(traffic: Traffic, rng: np.random.Generator) -> Iterator[tuple[int, in
         source = changes if rng.random() < _TRIGGERED_SHARE else poses
         anchor = source.row(int(rng.integers(source.height)), named=True)
         behind_m = anchor["station_m"] - pl.col("station_m")
-        near = poses.filter(
-            behind_m.is_between(0, _LEADER_M), frame=anchor["frame"], category="car"
+        near = _during(poses, anchor["frame"], anchor["frame"]).filter(
+            behind_m.is_between(0, _LEADER_M), category="car"
         )
         first = anchor["frame"] - int(rng.integers(_CLIP_FRAMES))
         if near.height:
@@ -60,13 +60,20 @@ def _draws(traffic: Traffic, rng: np.random.Generator) -> Iterator[tuple[int, in
                 yield ego, first
 
 
+def _during(poses: pl.DataFrame, first: int, last: int) -> pl.DataFrame:
+    start, end = np.searchsorted(poses["frame"].to_numpy(), (first, last + 1))
+    return poses[start:end]
+
+
 def _clip(traffic: Traffic, ego: int, first: int) -> Clip | None:
     last = first + _CLIP_FRAMES - 1
-    poses = traffic.poses.filter(pl.col("frame").is_between(first, last))
+    poses = _during(traffic.poses, first, last)
     inside = pl.col("station_m").is_between(_ROAD_END_M, ROAD_M - _ROAD_END_M)
     own = poses.filter(inside, vehicle=ego)
     if own.height < _CLIP_FRAMES:
         return None
+    start_m, end_m = own["station_m"][0], own["station_m"][-1] + 2 * _RANGE_M
+    poses = poses.filter(pl.col("station_m").is_between(start_m, end_m))
     dx_m, dy_m = (pl.col(name) - pl.col(f"{name}_ego") for name in ("x_m", "y_m"))
     turn_rad = pl.arctan2(dy_m, dx_m) - pl.col("yaw_rad_ego")
     is_ego = pl.col("vehicle") == ego
@@ -84,8 +91,9 @@ def _clip(traffic: Traffic, ego: int, first: int) -> Clip | None:
     events = []
     reach = _HALF_CHANGE_FRAMES
     changes = traffic.changes.filter(pl.col("frame").is_between(first - reach, last + reach))
+    frames, vehicles = poses["frame"].to_numpy(), poses["vehicle"].to_numpy()
     for frame, vehicle, from_lane, to_lane in changes.iter_rows():
-        seen = poses.filter((pl.col("frame") - frame).abs() <= reach, vehicle=vehicle).height
+        seen = np.count_nonzero((np.abs(frames - frame) <= reach) & (vehicles == vehicle))
         if seen > 2 * reach:
             events += _events(poses.filter(frame=frame), vehicle, from_lane, to_lane)
         elif seen > reach // 2:

@@ -1,4 +1,8 @@
-"""Simulate a winding three-lane road with SUMO. Its drivers decide when to change lanes."""
+"""Simulate a winding three-lane road with SUMO. Its drivers decide when to change lanes.
+
+The road is straight in SUMO, and is bent afterwards. SUMO's drivers ignore bends anyway, and on a
+bent road it moves a vehicle forwards or back by a metre or two as it crosses a lane line.
+"""
 
 import subprocess
 import tempfile
@@ -39,10 +43,11 @@ def simulate(rng: np.random.Generator) -> Traffic:
             f"sumo -n road.xml -r routes.xml --seed {rng.integers(2**31)} --end {_END_S} "
             f"--step-length {1 / RATE_HZ} --lateral-resolution 0.875 --precision 4 "
             f"--fcd-output poses.csv --device.fcd.begin {_WARM_UP_S} "
-            "--fcd-output.attributes x,y,angle,type,lane,pos --lanechange-output changes.csv "
+            "--fcd-output.attributes x,y,angle,type,lane --lanechange-output changes.csv "
             "--output.column-header plain --no-step-log --no-warnings",
         )
-        return Traffic(_poses(folder / "poses.csv"), _changes(folder / "changes.csv"))
+        poses = _bent(_poses(folder / "poses.csv"), rng).rechunk()
+        return Traffic(poses, _changes(folder / "changes.csv"))
 
 
 def _run(folder: Path, command: str) -> None:
@@ -52,21 +57,25 @@ def _run(folder: Path, command: str) -> None:
 
 
 def _build_road(folder: Path, rng: np.random.Generator) -> None:
-    step_m = 4
-    knots_m = np.arange(0, ROAD_M + 1, _BEND_M)
-    bends = rng.uniform(-1, 1, len(knots_m)) * (rng.random(len(knots_m)) < 0.6)
-    curvature_per_m = np.interp(np.arange(0, ROAD_M, step_m), knots_m, bends / _TIGHTEST_RADIUS_M)
-    points = np.cumsum(step_m * np.exp(1j * np.cumsum(curvature_per_m * step_m)))
-    shape = " ".join(f"{point.real:.4f},{point.imag:.4f}" for point in points)
     (folder / "nodes.xml").write_text(
-        f'<nodes><node id="a" x="{points[0].real:.4f}" y="{points[0].imag:.4f}"/>'
-        f'<node id="b" x="{points[-1].real:.4f}" y="{points[-1].imag:.4f}"/></nodes>'
+        f'<nodes><node id="a" x="0" y="0"/><node id="b" x="{ROAD_M}" y="0"/></nodes>'
     )
     (folder / "edges.xml").write_text(
         '<edges><edge id="road" from="a" to="b" numLanes="3" width="3.5" spreadType="center" '
-        f'speed="{rng.uniform(16, 28):.1f}" shape="{shape}"/></edges>'
+        f'speed="{rng.uniform(16, 28):.1f}"/></edges>'
     )
-    _run(folder, "netconvert -n nodes.xml -e edges.xml -o road.xml --precision 4")
+    _run(folder, "netconvert -n nodes.xml -e edges.xml -o road.xml")
+
+
+def _bent(poses: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
+    knots_m, metres = np.arange(0, ROAD_M + 1, _BEND_M), np.arange(ROAD_M)
+    bends = rng.uniform(-1, 1, len(knots_m)) * (rng.random(len(knots_m)) < 0.6)
+    direction_rad = np.cumsum(np.interp(metres, knots_m, bends / _TIGHTEST_RADIUS_M))
+    centre_m = np.interp(poses["x_m"], metres, np.cumsum(np.exp(1j * direction_rad)))
+    ahead = np.exp(1j * np.interp(poses["x_m"], metres, direction_rad))
+    place_m = centre_m + 1j * ahead * poses["y_m"].to_numpy()
+    yaw_rad = np.angle(ahead * np.exp(1j * poses["yaw_rad"].to_numpy()))
+    return poses.with_columns(station_m="x_m", x_m=place_m.real, y_m=place_m.imag, yaw_rad=yaw_rad)
 
 
 def _routes(rng: np.random.Generator) -> str:
@@ -107,11 +116,10 @@ def _poses(path: Path) -> pl.DataFrame:
         category="type",
         x_m=pl.col("x") - length_m / 2 * yaw_rad.cos(),
         y_m=pl.col("y") - length_m / 2 * yaw_rad.sin(),
-        yaw_rad=pl.arctan2(yaw_rad.sin(), yaw_rad.cos()),
+        yaw_rad=yaw_rad,
         length_m=length_m,
         width_m=width_m,
         lane=_number("lane"),
-        station_m=pl.col("pos") - length_m / 2,
     )
 
 

@@ -7,13 +7,13 @@ from strive_sql import library
 from strive_sql.llm.errors import NoLlmError
 from strive_sql.planner import Context, Mention, Planner
 
-# A caption that states the first leaves the others open: its silence does not deny them.
-_OVERLAPS = {
-    "hard_braking": ("slowing",),
-    "coming_to_stop": ("slowing", "stopped"),
-    "pulling_away": ("accelerating", "stopped"),
-    "sharp_turn": ("turn_left", "turn_right"),
-    "u_turn": ("turn_left", "turn_right", "sharp_turn"),
+# What one event says of others: True where it is a kind of them, None where it leaves them open.
+_IMPLIED: dict[str, dict[str, bool | None]] = {
+    "hard_braking": {"slowing": True},
+    "coming_to_stop": {"slowing": None},
+    "pulling_away": {"accelerating": None},
+    "sharp_turn": {"turn_left": None, "turn_right": None},
+    "u_turn": {"turn_left": None, "turn_right": None, "sharp_turn": None},
 }
 # Captions name few of the things in view, so they cannot say what is absent.
 _UNLABELLED = ("present",)
@@ -65,8 +65,9 @@ def _rows(mentions: list[Mention]) -> list[dict[str, Any]]:
         is_either = side in _SIDES and Mention(f"{stem}_{_SIDES[side]}", classes, False) in mentions
         verdicts[event, classes] = False if is_negated else None if is_either else True
     for event, classes, is_negated in mentions:
-        for other in () if is_negated else _OVERLAPS.get(event, ()):
-            verdicts.setdefault((other, classes), None)
+        for other, verdict in () if is_negated else _IMPLIED.get(event, {}).items():
+            if verdicts.get((other, classes)) is None:
+                verdicts[other, classes] = verdict
     return [
         {"event": event, "classes": list(classes), "is_positive": verdict}
         for (event, classes), verdict in verdicts.items()

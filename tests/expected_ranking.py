@@ -78,12 +78,13 @@ def expected_ranking(client, query, k, collection=None, log_ids=None, metadata=N
                 captioned.add(clip)
 
     rule = {c: s for c, s in rule_evidence(client, plan.rule_sql).items() if c in in_scope}
-    voters = in_scope & (captioned | rule.keys()) if plan.rule_sql else in_scope
+    liftable = rule.keys() if plan.leftover else set()
+    voters = in_scope & (captioned | liftable) if plan.rule_sql else in_scope
     dense = {c: s for c, s in cosines(client, query).items() if s >= LEAST_SIMILARITY}
     text = {c: s for c, s in bm25(client, query, texts).items() if s > 0}
     branches = [
-        shared_ranks({clip: evidence[clip] for clip in voters & evidence.keys()}, depth)
-        for evidence in (rule, dense, text)
+        shared_ranks({clip: evidence[clip] for clip in among & evidence.keys()}, depth)
+        for evidence, among in ((rule, in_scope), (dense, voters), (text, voters))
     ]
     scores = Counter()
     weights = plan.rule_weight, plan.dense_weight, plan.text_weight

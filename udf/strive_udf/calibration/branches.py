@@ -12,7 +12,8 @@ from strive_udf.arrays import Floats, Ints
 from strive_udf.batch import CLIPS_PER_LOG
 from strive_udf.calibration.fusion import Query
 from strive_udf.calibration.labels import Classes, Evidence
-from strive_udf.calibration.reading import descriptions
+from strive_udf.calibration.reading import descriptions, scope
+from strive_udf.calibration.session import reading_signals
 from strive_udf.calls import call
 from strive_udf.evaluation import Evaluation
 from strive_udf.fitting import Labels
@@ -53,7 +54,9 @@ def queries(
     topics = [t for t, count in counts.most_common(_MOST_QUERIES) if count >= _LEAST_POSITIVES]
     texts = {topic: text for topic, text in zip(topics, _texts(topics), strict=True) if text}
 
-    for topic, strength in _strengths(list(texts), collection, clip_ids, vocabulary).items():
+    with reading_signals():
+        strengths = _strengths(list(texts), collection, clip_ids, vocabulary)
+    for topic, strength in strengths.items():
         ranks = np.full((3, len(clip_ids)), np.inf)
         rank = np.searchsorted(np.sort(-strength), -strength) + 1
         ranks[0] = np.where((strength > 0) & (rank <= _DEPTH), rank, np.inf)
@@ -98,7 +101,7 @@ def _strengths(
     }
     strengths: dict[_Topic, Floats] = {topic: np.zeros(len(clip_ids)) for topic in topics}
     classes = frozenset[str]().union(*map(engine.classes_needed, trees.values()))
-    for stored in store.batches(classes, collection, None):
+    for stored in store.batches(classes, collection, scope(collection)[1]):
         run = Evaluation(stored.batch)
         for topic, tree in trees.items():
             hits = engine.hits(run, tree)

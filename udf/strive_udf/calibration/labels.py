@@ -1,5 +1,6 @@
 """Turn what captions and users say of clips into each event's labels."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -32,6 +33,29 @@ class Evidence:
     own: list[Statement]  # Oldest first.
 
 
+@dataclass(frozen=True)
+class Timeline:
+    """One log's clips."""
+
+    clip_ids: tuple[int, ...]
+    starts_s: tuple[float, ...]
+    ends_s: tuple[float, ...]
+
+    def cover(self, start_s: float | None, end_s: float | None) -> dict[int, float]:
+        """Return the clips that a span mostly covers or has its middle in, and how much of each."""
+        start_s, end_s = start_s or 0.0, self.ends_s[-1] if end_s is None else end_s
+        middle = max(
+            bisect_right(self.starts_s, (start_s + min(end_s, self.ends_s[-1])) / 2) - 1, 0
+        )
+        shares = {}
+        for at in range(bisect_left(self.ends_s, start_s), bisect_right(self.starts_s, end_s)):
+            length_s = self.ends_s[at] - self.starts_s[at]
+            shared_s = min(end_s, self.ends_s[at]) - max(start_s, self.starts_s[at])
+            if at == middle or 2 * shared_s >= length_s:
+                shares[self.clip_ids[at]] = shared_s / length_s if length_s else 1.0
+        return shares
+
+
 def parts_of(events: Mapping[str, Any]) -> dict[str, list[str]]:
     """Return the events that only list others, as cut_in does its two sides."""
     return {
@@ -46,7 +70,7 @@ def labels_of(event: str, evidence: Evidence, parts: Mapping[str, list[str]]) ->
     weak, own = _about(event, evidence.weak, parts), _about(event, evidence.own, parts)
     rows: list[Statement] = []
     actors = _actors([s for said in weak.values() for s in said if s.is_positive])
-    for clip_id in sorted({*evidence.described, *own}):
+    for clip_id in sorted({*(evidence.described if actors else weak), *own}):
         said = weak.get(clip_id, [])
         silence = [
             Statement(clip_id, event, group, False, evidence.described[clip_id])

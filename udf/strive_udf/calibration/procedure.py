@@ -119,7 +119,8 @@ class _Run:
 
     @cached_property
     def _data(self) -> Data:
-        batches = store.batches(taxonomy.CLASSES, self._request.collection, None)
+        collection = self._request.collection
+        batches = store.batches(taxonomy.CLASSES, collection, reading.scope(collection)[1])
         return Data((stored.batch, stored.log_keys) for stored in batches)
 
     @cached_property

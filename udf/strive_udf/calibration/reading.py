@@ -1,14 +1,12 @@
 """Have a collection's captions read, and place them and users' labels on its clips."""
 
 import json
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from strive_udf import store, taxonomy, worker_client
-from strive_udf.calibration.labels import Classes, Evidence, Statement
+from strive_udf.calibration.labels import Classes, Evidence, Statement, Timeline
 
 _CAPTIONS_PER_REQUEST = {"grammar": 2000, "llm": 80}
 
@@ -35,13 +33,33 @@ _KEEP_READINGS = """
     SELECT $1, strive.caption_hash(caption), mentions
     FROM ROWS FROM (unnest($2), jsonb_array_elements($3)) AS read (caption, mentions)
 """
-_CLIPS = """
+_LABELLED = """
+    labelled AS (
+        SELECT * FROM strive.logs
+        WHERE collection = $1 AND log_id IN (
+            SELECT log_id FROM strive.captions WHERE collection = $1
+            UNION
+            SELECT log_id FROM strive.labels WHERE collection = $1
+        )
+    )
+"""
+_SCOPE = f"""
+    WITH {_LABELLED}
+    SELECT
+        coalesce(sum(sample_count), 0) AS sample_count,
+        -- Where most logs are labelled, reading them all is quicker than choosing.
+        CASE WHEN 2 * count(*) < (SELECT count(*) FROM strive.logs WHERE collection = $1)
+            THEN array_agg(log_id)
+        END AS log_ids
+    FROM labelled
+"""
+_CLIPS = f"""
+    WITH {_LABELLED}
     SELECT json_object_agg(log_id, clips)
     FROM (
         SELECT log_id, json_agg(json_build_array(clip_id, start_s, end_s) ORDER BY clip_id) AS clips
-        FROM strive.logs l JOIN strive.clips c USING (log_key)
-        WHERE l.collection = $1
-        GROUP BY l.log_id
+        FROM labelled JOIN strive.clips USING (log_key)
+        GROUP BY log_id
     ) logs
 """
 _CAPTIONS = """
@@ -70,6 +88,12 @@ def descriptions() -> dict[str, str]:
     return dict(selected(_DESCRIPTIONS))
 
 
+def scope(collection: str) -> tuple[int, list[str] | None]:
+    """Return how many samples the labelled logs have, and the logs to read, or None for all."""
+    row = store.query(_SCOPE, ("text",), collection)
+    return row["sample_count"], row["log_ids"]
+
+
 def classes_in(collection: str) -> Classes:
     return frozenset(store.query(_CLASSES, ("text",), collection)["names"])
 
@@ -91,33 +115,10 @@ def read_captions(collection: str, labeller: str, present: Classes) -> Iterator[
         yield start + len(lot), len(captions)
 
 
-@dataclass(frozen=True)
-class _Timeline:
-    """One log's clips."""
-
-    clip_ids: tuple[int, ...]
-    starts_s: tuple[float, ...]
-    ends_s: tuple[float, ...]
-
-    def cover(self, start_s: float | None, end_s: float | None) -> dict[int, float]:
-        """Return the clips that a span mostly covers or has its middle in, and how much of each."""
-        start_s, end_s = start_s or 0.0, self.ends_s[-1] if end_s is None else end_s
-        middle = max(
-            bisect_right(self.starts_s, (start_s + min(end_s, self.ends_s[-1])) / 2) - 1, 0
-        )
-        shares = {}
-        for at in range(bisect_left(self.ends_s, start_s), bisect_right(self.starts_s, end_s)):
-            length_s = self.ends_s[at] - self.starts_s[at]
-            shared_s = min(end_s, self.ends_s[at]) - max(start_s, self.starts_s[at])
-            if at == middle or 2 * shared_s >= length_s:
-                shares[self.clip_ids[at]] = shared_s / length_s if length_s else 1.0
-        return shares
-
-
 def evidence(collection: str, present: Classes) -> Evidence:
     """Return what is said of the clips. Generated summaries are no captions, so never count."""
     logs = selected(_CLIPS, collection) or {}
-    timelines = {log_id: _Timeline(*zip(*clips, strict=True)) for log_id, clips in logs.items()}
+    timelines = {log_id: Timeline(*zip(*clips, strict=True)) for log_id, clips in logs.items()}
 
     def statements(
         clips: dict[int, float], event: str, classes: list[str], is_positive: bool | None

@@ -4,19 +4,15 @@ import json
 from typing import Any, NamedTuple
 
 from strive_udf import store, worker_client
-from strive_udf.calibration.reading import descriptions
+from strive_udf.calibration.reading import descriptions, scope
 from strive_udf.fitting import DEFAULT_BUDGET, PROPOSERS
 from strive_udf.sql_errors import sql_error
 
 MAX_BUDGET = 100_000
+MAX_SAMPLES = 300_000_000  # Their times stay in memory, at 8 bytes each.
 
 _TYPES = ("text", "text", "text[]", "text", "text", "integer", "integer", "float8")
 _RIGHTS = "SELECT has_table_privilege('strive.calibrations', 'INSERT') AS may_write, current_user"
-_HAS_LABELS = """
-    SELECT caption_count > 0 OR EXISTS (SELECT FROM strive.labels WHERE collection = $1) AS found
-    FROM strive.collections
-    WHERE collection = $1
-"""
 # Another calibration of either collection would have read the captions again, or changed a rule.
 _UNFINISHED = """
     SELECT max(calibration_id) AS calibration_id
@@ -81,7 +77,15 @@ class Request(NamedTuple):
             raise sql_error(f"budget is {request.budget}. Give 1 to {MAX_BUDGET:,} trials.")
         if not 0 < (request.target_ap or 0) <= 1:
             raise sql_error(f"target_ap is {request.target_ap}. Give over 0, and at most 1.")
-        if not store.query(_HAS_LABELS, ("text",), request.collection)["found"]:
+        sample_count, _ = scope(request.collection)
+        if sample_count > MAX_SAMPLES:
+            raise sql_error(
+                f"The labelled logs have {sample_count:,} samples, and the limit is "
+                f"{MAX_SAMPLES:,}. Load some of them as another collection, calibrate on that, and "
+                "name this one as apply_to.",
+                "54000",
+            )
+        if not sample_count:
             raise sql_error(
                 f"Collection {request.collection!r} has no captions or labels to calibrate on, and "
                 "generated summaries do not count. Load a table of log_id and caption with "

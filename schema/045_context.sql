@@ -11,10 +11,7 @@ DECLARE
 BEGIN
     RETURN (
         WITH corpus AS (
-            SELECT
-                sum(c.clip_count) AS clip_count,
-                sum(c.caption_count) AS caption_count,
-                sum(hash_array(c.fields || c.attributes)) AS names_hash
+            SELECT sum(c.clip_count) AS clip_count, sum(c.caption_count) AS caption_count
             FROM strive.collections c
             WHERE c.collection = coalesce($2, c.collection)
         ),
@@ -48,9 +45,17 @@ BEGIN
             'attributes', ARRAY(SELECT entry FROM described WHERE is_attribute),
             -- In tenths, so that a cached plan outlives the next log.
             'caption_share', coalesce(ceil(10 * caption_count / nullif(clip_count, 0))::float8 / 10, 0),
+            'has_map', EXISTS (SELECT FROM strive.maps) AND (
+                $2 IS NULL OR EXISTS (SELECT FROM strive.logs l WHERE l.collection = $2 AND l.has_map)
+            ),
+            'columns', ARRAY(
+                SELECT DISTINCT unnest(c.fields || c.attributes)
+                FROM strive.collections c
+                WHERE c.collection = coalesce($2, c.collection)
+                ORDER BY 1
+            ),
             'database', current_database(),
             'collection', $2,
-            'names_hash', names_hash,
             'library_stamp', (SELECT stamp FROM strive.library_stamp)
         )
         FROM corpus

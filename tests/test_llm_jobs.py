@@ -1,6 +1,8 @@
 """What calibration asks of the LLM, and the statistics that it is shown."""
 
 import json
+import time
+from types import SimpleNamespace
 
 import numpy as np
 import psycopg
@@ -11,9 +13,9 @@ from pytest import approx
 import strive_sql
 from fix_llm import Http, completion, facts
 from strive_sql import demo, library
-from strive_sql.llm import language, settings
+from strive_sql.llm import endpoint, language, memo, settings
 from strive_sql.llm.client import Llm
-from strive_sql.llm.errors import BadAnswerError
+from strive_sql.llm.errors import BadAnswerError, UnavailableError
 from strive_udf.language import OPERATORS
 from strive_udf.rules import Vocabulary
 from tables import column, sidestep, write_csv
@@ -110,6 +112,32 @@ def test_missing_or_invented_labels_are_not_taken(llm, labels):
 
     with pytest.raises(BadAnswerError, match="still invalid"):
         Llm(settings.load()).label_captions(["stops", "turns"], EVENTS)
+
+
+def test_a_failure_is_forgotten_and_an_answer_is_not(monkeypatch):
+    answers = memo.Memo()
+    with pytest.raises(ZeroDivisionError):
+        answers.get("failed", lambda: 1 / 0)
+    answers.get("answered", lambda: "first")
+
+    later_s = time.monotonic() + 11
+    monkeypatch.setattr(memo, "time", SimpleNamespace(monotonic=lambda: later_s))
+
+    assert answers.get("failed", lambda: "second") == "second"
+    assert answers.get("answered", lambda: "second") == "first"
+
+
+def test_calls_resume_after_a_pause(llm, monkeypatch):
+    model = Llm(settings.load())
+    llm.script(*[Http(404)] * 3, {"labels": [{"caption": 1, "events": ["stops"]}]})
+    for _ in range(4):
+        with pytest.raises(UnavailableError):
+            model.label_captions(["It halts."], EVENTS)
+
+    monkeypatch.setattr(endpoint, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 31))
+    monkeypatch.setattr("strive_sql.llm.client.time", endpoint.time)
+
+    assert model.label_captions(["It halts."], EVENTS) == [{"stops"}]
 
 
 def test_the_llm_has_the_whole_language():

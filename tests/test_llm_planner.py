@@ -90,7 +90,8 @@ def test_a_confident_match_reuses_the_event_in_one_call(llm, reader):
     assert (plan.source, plan.confidence, plan.unmatched) == ("llm", 0.6, None)
     assert (plan.rule_weight, plan.dense_weight, plan.text_weight) == (0.5, 0.3, 0.2)
     assert jobs(llm) == ["match"]
-    assert facts(llm.requests[0])["caption_share"] == 0.5
+    sent = facts(llm.requests[0])
+    assert (sent["caption_share"], sent["has_map"], "grip" in sent["columns"]) == (0.5, False, True)
     assert llm.headers[0]["authorization"] == f"Bearer {KEY}"
 
 
@@ -225,6 +226,7 @@ def test_thoughts_and_code_fences_around_the_json_are_ignored(llm, reader):
         ([Http(429, headers={"Retry-After": "0"})], "HTTP 429", 2),
         ([Http(429, headers={"Retry-After": "60"})], "HTTP 429", 1),
         ([Http(503, headers={"Retry-After": "0"})], "HTTP 503", 2),
+        ([Http(200, b"not gzip", {"Content-Encoding": "gzip"})], "DecodingError", 2),
         ([Http(401)], "Check the key", 1),
         ([Http(200, b"<html>Log in</html>")], "no chat completion", 1),
         ([Http(200, {"choices": []})], "no chat completion", 1),

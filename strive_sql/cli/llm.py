@@ -59,11 +59,10 @@ def check() -> None:
     """Send the LLM one fixed query, to see that it answers."""
     from strive_sql.llm import matcher
     from strive_sql.llm.client import Llm
-    from strive_sql.planner import Context
 
     if (chosen := settings.load()) is None:
         raise NoLlmError
-    match = Llm(chosen).ask(matcher.question(_TRIAL_QUERY, Context()))
+    match = Llm(chosen).ask(matcher.question(_TRIAL_QUERY, {}))
     print(f'It matched "{_TRIAL_QUERY}" to {match.event or "no event"} ({match.confidence:g}).')
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from strive_sql.llm import coverage, language
 from strive_sql.llm.question import InvalidAnswerError, Json, Question, or_null, record
-from strive_sql.planner import Context, Plan
+from strive_sql.planner import Plan
 from strive_udf.rules import Vocabulary
 
 _SHOWN_STATISTICS = ("known_share", "p05", "p50", "p95")
@@ -16,7 +16,8 @@ and from the field statistics. A field with no statistics is unknown in these lo
 for conditions. Use metadata and attribute only with a listed key and value. Leave out what tracks \
 cannot show, such as colours. first_reading is a grammar's partial attempt, and may be wrong.
 Answer in JSON: {"rule": RULE, "expressed": [WORDS]}. expressed has each word of the query that \
-the rule checks, and no other. If no rule can check any part, rule is null.
+the rule checks, or that asks for nothing, like "show me". No other. If no rule can check any \
+part, rule is null.
 """
 
 
@@ -25,12 +26,12 @@ class Adaptation(NamedTuple):
     expressed: frozenset[str]
 
 
-def question(query: str, context: Context, offline: Plan, details: Json) -> Question[Adaptation]:
-    """`details` is the result of strive.plan_details."""
+def question(query: str, context: Json, offline: Plan, details: Json) -> Question[Adaptation]:
+    """`context` and `details` come from strive.plan_context and strive.plan_details."""
     vocabulary = Vocabulary(**details["vocabulary"])
     known = {
-        "metadata": [(value.key, value.value) for value in context.metadata],
-        "attribute": [(value.key, value.value) for value in context.attributes],
+        "metadata": [(key, value) for key, value, _ in context["metadata"]],
+        "attribute": [(key, value) for key, value, _ in context["attributes"]],
     }
 
     def read(answer: Json) -> Adaptation:

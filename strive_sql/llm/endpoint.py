@@ -76,17 +76,17 @@ class Endpoint:
                 "json_schema": {"name": schema["title"], "schema": schema},
             },
         }
-        client = openai.AsyncOpenAI(
-            base_url=settings.url,
-            api_key=settings.key or "none",
-            timeout=None,
-            max_retries=0,  # Its own retries obey a Retry-After of minutes.
-            http_client=openai.DefaultAsyncHttpxClient(
-                follow_redirects=False, trust_env=not settings.is_local
-            ),
-        )
-        create = client.chat.completions.with_raw_response.create
         try:
+            client = openai.AsyncOpenAI(
+                base_url=settings.url,
+                api_key=settings.key or "none",
+                timeout=None,
+                max_retries=0,  # Its own retries obey a Retry-After of minutes.
+                http_client=openai.DefaultAsyncHttpxClient(
+                    follow_redirects=False, trust_env=not settings.is_local
+                ),
+            )
+            create = client.chat.completions.with_raw_response.create
             async with client, asyncio.timeout(deadline_s - time.monotonic()):
                 try:
                     response = await create(**request, **self._sampling)
@@ -104,8 +104,9 @@ class Endpoint:
         except openai.APIStatusError as error:
             remedy = _REMEDIES.get(error.status_code, "Check its URL, and its own log.")
             cause = f"The LLM's endpoint answered HTTP {error.status_code}. {remedy}"
-        except openai.OpenAIError:
-            cause = "The LLM's endpoint cannot be reached. Check that it runs, and its URL."
+        except Exception as error:  # Those of HTTP, TLS and proxy libraries are not all wrapped.
+            kind = type(error.__cause__ or error).__name__
+            cause = f"The LLM's endpoint cannot be reached ({kind}). Check it, and its URL."
         raise UnavailableError(cause)  # Outside the handlers, so that no traceback has the body.
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from strive_sql.llm import adapter, coverage, matcher
 from strive_sql.llm.client import Llm
 from strive_sql.llm.memo import Memo
-from strive_sql.planner import Context, Plan, Target
+from strive_sql.planner import Plan, Target
 from strive_sql.planner.plan import Weights, rule_of
 
 # A word counts as checked by its branch, so no branch may be switched off.
@@ -28,7 +28,7 @@ class LlmPlanner:
         if not coverage.words(query):
             return offline
         key = query, context_json
-        context = Context.from_json(json.loads(context_json))
+        context = json.loads(context_json)
         match = self._matches.get(key, lambda: self.llm.ask(matcher.question(query, context)))
 
         found: adapter.Adaptation | None

@@ -1,11 +1,12 @@
-# What a query can say happens. The syntax of patterns is in patterns.py; articles and forms of
+# The phrases for the library's events. The syntax of patterns is in patterns.py; articles and forms of
 # "be" are invisible to them. The longest phrase wins; on a tie, the earliest, then the first listed.
 #
 #   events         the library events; by default, the action's name
 #   by_side        the event to use instead when the query gives a side
 #   by_ego         for an action between two parties: the event when it is the ego that acts
 #   default_class  who is meant when the query names nobody; by default, vehicle
-#   background     gives way to a later action of the same subject: "slows down and turns"
+#   any_pair       among other conditions, an unnamed second party is any vehicle, not the ego
+#   includes       actions that a caption states too, if their words are inside this one's
 #   phrases        patterns that name the action
 #   side           patterns elsewhere in the clause that give its side, or its `opposite_side`
 #   implied        patterns elsewhere in the clause that the rule covers, or that name a party
@@ -18,7 +19,7 @@ shorthand:
   side_last: $side !before(after | before | behind | away | next)
   into: into | in to | to | onto | in
   toward: to | toward | towards | into | onto
-  ahead: "[right | directly] (in front | ahead | infront)"
+  ahead: "[!after(turn | lane) right | directly] (in front | ahead | infront)"
   ahead_of: $ahead of <object>
   their_lane: <object> [own | current | driving | travel] (lane | path | way) | (lane | path) of <object>
   shift: >-
@@ -26,8 +27,10 @@ shorthand:
     | dart | dive | jump | swing | steer | edge | ease | nose | sneak | barge | push | weave | cut
     | wedge | swoop | slot | duck | hop | nip | creep | wander | stray | tuck | muscle | lunge | inch
     | force | shove | sidle | scoot | transition | zip | force way | filter | dip | angle | nudge
-  go: go | drive | move | travel | head | proceed | continue | roll | ride | cruise | carry on
-  walk: walk | step | run | dart | dash | jump | wander | stroll | sprint | rush | jog | bolt | cycle
+  go: >-
+    go | drive | move | travel | head | proceed | continue | roll | ride | cruise | carry on | advance
+    | navigate | maneuver | manoeuvre
+  walk: walk | step | dart | dash | jump | wander | stroll | rush | bolt | cycle
   hard: >-
     hard | harsh | harshly | heavy | heavily | sudden | suddenly | abrupt | abruptly | sharp
     | sharply | emergency | panic | aggressive | aggressively | violent | violently | strong
@@ -55,7 +58,7 @@ shorthand:
 # Details that any action may have.
 details:
   - (by | of | from) <subject>
-  - start | begin | (proceed | continue | keep) before(to)
+  - start | begin | initiate | continue | keep | proceed before(to) | in process of | actively
 
 actions:
   near_miss:
@@ -91,7 +94,7 @@ actions:
     implied:
       - "!after(<mention>) (with | into | against | involving) <object>"
       - between <subject> and <object>
-      - into | each other
+      - into
     examples: [crashes, collides, smashes into, traffic accident, wrecked in a crash, makes impact]
 
   cut_out:
@@ -120,8 +123,10 @@ actions:
       - (lane change | merge) ... $into $their_lane | into $their_lane
       - (appear | emerge | pop up | show up | end up) (in $their_lane | $ahead_of)
       - (cut | pull | dart | jump | squeeze) [in] $ahead_of
-      - ($shift | get | lane change) [lane] [in | over | out | back | into (lane | gap | space | spot)] [~left | ~right] $ahead_of
-      - (cut | merge | squeeze | barge | dart | pull | swerve | slip | jump | (change | switch) lane) [in | out] $ahead
+      - >-
+        !before(=moving $ahead | (change | switch) lane [left | right] $ahead) ($shift | get) [lane]
+        [in | over | out | back | into (lane | gap | space | spot)] [~left | ~right] $ahead_of
+      - (cut | merge | squeeze | barge | dart | pull | swerve | slip | jump) [in | out] $ahead
       - (squeeze | barge | wedge | butt | muscle | push | force way | swoop | sneak | nose) in !before(<thing>)
       - "!after(<ego>) (merge [in] | $shift in) from [<ego>] $side [side | lane] !before([lane] $toward)"
       - cut into (lane | traffic | gap) | lane (intrusion | incursion | encroachment)
@@ -131,25 +136,28 @@ actions:
 
   overtaking:
     by_ego: being_overtaken
+    any_pair: true
     phrases:
       - overtake | undertake | over take | outrun | outpace | leapfrog
       - pass <object> | (=pass | passes | passing) by (<object> | !before(<thing>))
       - "!after(<thing>) pass !before(<thing> | through | under | over | by <thing> | $ahead)"
-      - passed before(by <subject>)
+      - passed before(by <subject> | on $side)
       - >-
         ($go | speed | zoom | fly | blow | race | whiz | whizz | zip | shoot | get | pull | rush | roar
         | blast | sail | tear | sweep | accelerate | slip | squeeze | come | breeze | streak | flash)
         [right] (past | by) (<object> | !before(<thing>))
       - past <object> | ($go | get | pull) (around | round) <object> | (pull | surge | speed) ahead of <object>
+    side: ["(on | from | to) [<ego>] $side [side]"]
     examples: [overtakes, passes by at speed, zooms past, gets past a slower one]
 
   tailgating:
     by_ego: being_tailgated
+    any_pair: true
     phrases:
       - tailgate | tail gate | tailgater | tail <object>
       - (follow | trail) [<object>] [way | far | much] ([too] $close | at (short | close | unsafe | small) (distance | range | gap))
-      - $close (follow | trail) | too $close behind | (close | right) behind <object>
-      - ($go | stay | sit | stick | follow | keep) [way | far | much] ([too] $close | right) behind
+      - $close (follow | trail) | too $close behind
+      - ($go | stay | sit | stick | follow | keep) [way | far | much] [too] $close behind
       - ($go | stay | sit | stick) [way | far | much] too close !before(to <thing>)
       - (ride | hug | on | glued to | stuck to | [right] up | sit on | right on) <object> [rear | back] (bumper | tail)
       - (ride | hug | glued to | sit on) [rear | back] (bumper | tail) [of <object>]
@@ -162,12 +170,11 @@ actions:
   oncoming:
     by_ego: oncoming
     phrases:
-      - oncoming | on coming | opposing traffic | incoming
-      - "[$go | come | approach | pass [<object>]] [in | from | on] (opposite | opposing | other) (direction | way)"
-      - (in | from | on) (opposite | opposing) (lane | side | carriageway) | (come | head) <ego> way
-      - (come | drive | head | travel) [straight] (toward | towards | at) <object>
+      - oncoming | on coming | opposing before(<object>) | incoming
+      - ((come | approach | pass [<object>]) [in | from] | from) (opposite | opposing | other) (direction | way)
+      - from (opposite | opposing) (lane | side | carriageway) | (come | head) <ego> way | meet
       - (approach | come) [<object>] head on
-    implied: [traffic, "(toward | towards | to) <object>", approach | come | pass | meet | $go, "(in | on) opposite lane"]
+    implied: ["(toward | towards | to) <object>", come, "(in | on) opposite lane"]
     examples: [comes from the opposite direction, oncoming traffic, travels the other way]
 
   crossing_path:
@@ -175,22 +182,19 @@ actions:
     default_class: road_user
     phrases:
       - (cross | intersect | (cut | $walk | $go | pass) across) ($their_lane | $ahead_of | path [with <object>])
-      - "!after(<ego>) (cross | (cut | $walk | $go) across) (road | street | roadway | before($road | <lane> | traffic))"
-      - "!after(<ego> | <thing>) cross (!before(<thing> | over | into | <number>) | before(<object>))"
-      - "!after(<ego>) ($walk | cut) across !before(<thing>) | jaywalk | cross traffic"
-      - $walk [out] ($ahead_of | into $their_lane) | $walk out $ahead | pass $ahead_of | across ($their_lane | $ahead_of)
-      - "!after(<ego>) $verb across (road | street | roadway)"
-      - $walk [out] (into | onto) (road | street | roadway | traffic)
-    implied: [$ahead_of, $ahead, $their_lane, traffic]
-    examples: [crosses the road, walks across the street, crosses our path, traverses the road ahead]
+      - (cross | (cut | $walk | $go) across) [road | street | roadway] $ahead [of <object>]
+      - cross !before(traffic) [(path | way) of] <object> | crossed before(by | in front) | cross (path | way) | across path
+      - (dart | dash | jump | step | bolt | run | ($walk | run) out) $ahead [of <object>]
+      - ($walk | run) [out] into $their_lane
+      - pass $ahead_of | across ($their_lane | $ahead_of)
+    implied: [$ahead_of, $ahead, $their_lane]
+    examples: [crosses our path, traverses the road ahead]
 
   closing_in:
     by_ego: being_approached
     phrases:
       - (=close | closes | closing | closed) in !before(front) | closing (speed | fast | quickly | rapidly)
       - close (gap | distance) | (closing | closes | gain | bear down | creep up | sneak up) on <object>
-      - (approach | nears | nearing) <object> | approach !before(<thing> | to <thing>)
-      - approached before(by <subject>)
       - catch up | catch <object> up | (get | draw | come | move | creep | edge | inch) (closer | nearer)
       - (get | draw | come) (close | near) (to <object> | !before(<thing> | to))
       - (come | run | roll | race | rush | speed) up [fast] (on | behind | to) <object>
@@ -226,27 +230,28 @@ actions:
       - (change | switch | swap | shift | move | hop | jump | cross) [of | over] [one | <ego>] lane [over] [$side_last]
       - (change | switch | swap | shift | move | cross) [over | across] ~<number> lane [over] [$side_last]
       - ($shift | get | go | cross | drive) ... (into | to | onto) ... $side lane
-      - ($shift | get | go | cross) [back | over] (into | to | onto) ($which_lane lane | ~<lane> | [~<thing>] lane)
-      - (enter | take | join) ($side lane | $which_lane lane | ~<lane>)
-      - (merge | move | shift | change | switch | scoot | slide) [over] [one lane] [to | toward | towards] $side [lane] !before(side | turn)
+      - ($shift | get | go | cross) [back | over] (into | to | onto) ($which_lane lane | [~<thing>] lane)
+      - $shift [lane] before([back | over] $into <lane>)
+      - (enter | take | join) ($side lane | $which_lane lane)
+      - (merge | move | shift | change | switch | scoot | slide) [over] [one lane] [to | toward | towards] $side [lane] !before(side | turn | of)
       - (move | switch | change | shift | go) from (~<thing> | ~left | ~right | one) lane (to | into) [$which_lane | $side | ~<thing>] [lane]
       - (into | onto) ($side | $which_lane) lane | (over | across) one lane
       - merge | move over | (=leave | leaves | leaving | exit | depart [from] | $shift out of) [own | current | <ego>] lane
     side: ["!after(<mention> | next) [over] $toward [<ego>] $side [lane | side] | after(lane) on [<ego>] $side"]
     opposite_side: ["!after(<mention>) from $side [lane]"]
-    implied: ["$toward $which_lane lane", over]
+    implied: ["$toward $which_lane lane", over, into traffic]
     examples: [changes lanes, moves to another lane, switches lane, goes over one lane]
 
   turn:
     events: [turn_left, turn_right]
     by_side: {left: turn_left, right: turn_right}
     phrases:
-      - (turn | corner) [off] [~$sharp] [to | toward | towards] $side !before(lane | side)
-      - "[~$sharp] ($side_first (turn | turner) | $side =turn) !before([to] $side)"
-      - (take | make | hang | hook | swing | pull) [~$sharp | ~<thing> | ~next | ~<number> | ~first] $side (turn | !before(<thing>))
+      - (turn | corner) [off] [to | toward | towards] $side !before(lane | side)
+      - "($side_first (turn | turner) | $side =turn) !before([to] $side)"
+      - (take | make | hang | hook | swing | pull) !before($sharp) [~<thing> | ~next | ~<number> | ~first] $side (turn | !before(<thing>))
       - ~(unprotected | protected) $side !before(<thing>)
-      - (go | head | steer | bear | swing) [to] $side !before(lane | side | past | by | behind | through | $ahead | into <object>)
-      - ~$sharp $side !before(lane | side | <thing>)
+      - (go | head | steer | bear | swing) [to] $side !before(of | lane | side | past | by | behind | through | $ahead | into <object>)
+      - after(sharp | tight | hard) $side !before(lane | side | <thing>)
       - turn !before(green | red | yellow | amber | out | up | down <number> | of) | (take | round) corner | cornering
       - (go | come | drive) (around | round) corner
     side: ["!after(<mention> | next) (to | toward | towards) [<ego>] $side !before(lane | side)"]
@@ -254,10 +259,12 @@ actions:
     examples: [makes a turn, turns at the junction, turns into a side street]
 
   sharp_turn:
+    includes: [turn]
     phrases:
       - ($sharp | sudden | aggressive | fast) (turn | corner | bend | curve) | hairpin [turn | bend]
+      - (sharp | tight | hard) before($side) | after(left | right) sharply
       - (turn | corner) ($sharp | aggressively | fast) | (take | round) (corner | turn | bend) ($sharp | fast | aggressively)
-      - (whip | tear | fly) (around | round) (corner | bend) | high lateral acceleration
+      - (whip | tear | fly) (around | round) (corner | bend)
     implied: [take | round | very | negotiate]
     examples: [turns sharply, takes a tight corner, hairpin bend]
 
@@ -268,10 +275,11 @@ actions:
       - (jerk | yank | wrench) [steering] wheel | (erratic | sudden | abrupt) steering | (steer | drive) erratically | erratic driving
       - "[$go | drift | swing | wander] ([from] side to side | all over (road | lane | place))"
       - (drift | wander | swing) (back and forth | left and right)
-    implied: [take, "[from] side to side | back and forth | left and right", sudden | suddenly | sharply | abruptly, around | all over road]
+    implied: [take, "[from] side to side | back and forth | left and right", sudden | suddenly | sharply | abruptly, around !before(<object>) | all over road]
     examples: [swerves, weaves from side to side, sudden evasive steering, snakes along the road]
 
   hard_braking:
+    includes: [slowing, coming_to_stop]
     phrases:
       - $hard ($brake | stop | halt | slowdown | slows | slowing | slow down) [down]
       - ($brake | stop | halt | slow [down]) ($hard | all of sudden | out of nowhere)
@@ -283,8 +291,9 @@ actions:
     examples: [brakes hard, stops with a jolt, tyres screech, slams on the brakes, emergency stop, sudden violent deceleration]
 
   pulling_away:
+    includes: [accelerating]
     phrases:
-      - (pull | move | drive | set | take | start) off !before(<thing> | to) | (pull | drive | move) away | pull out !before(of | to)
+      - (pull | move | drive | set | take | start) off !before(<thing> | to) | (pull | drive | move) away | pull out !before(of (<object> | lane) | to)
       - (start | begin | resume) [to] (move | drive | roll | go) [forward | off | again] !before($toward | $side | backward | backwards | back | over | past | across)
       - (start | accelerate | move | launch | go | (pull | drive | move | set | take | start) (away | off | out) | speed up) ... from ($halt | stationary | stopped [position] | zero)
       - get (going | moving | underway | under way) | standing start | launch | depart !before(lane) | moves again
@@ -294,23 +303,23 @@ actions:
     examples: [pulls away from a stop, starts moving, sets off, gets rolling again]
 
   coming_to_stop:
+    includes: [slowing]
     phrases:
       - (come | slow | $brake | roll | draw | pull | grind | coast | ease | glide | creep | crawl | get) [down | up] to [~<thing>] $halt
       - $verb to $halt
       - bring [<mention>] to $halt | (slow | $brake) [down] (and | until) (stop | halt | come to $halt)
-      - (=stop | stops | stopping | =halt | halts | halting) [moving] | (complete | full) stop | cease moving
-      - (pull | draw) up !before(on) | pull ~over [and stop]
+      - (=stop | stops | stopping | =halt | halts | halting) [moving] | (complete | full) stop | cease (moving | to move)
+      - (pull | draw) up !before(on) | pull ~over (and stop | !before(... $side))
     implied: [completely | fully]
     examples: [comes to a stop, slows to a halt, ceases to move, stops, ends up at rest, pauses]
 
   stopped:
-    background: true
     phrases:
-      - stopped | halted | stationary | motionless | immobile | unmoving | static | idle | ~parked | ~stalled
-      - (stand | sit | stay | remain | hold | keep) (still | stopped | stationary | motionless | idle | put | in place)
+      - stopped | halted | motionless | immobile | unmoving | idle | ~stalled | queued | queuing | queueing
+      - (stand | sit | stay | remain | hold | keep) (still | stopped | motionless | idle | put | in place)
       - "[stand | sit | stay | remain | wait] at $halt !before(<thing>) | standstill | zero $speed"
-      - (not | non | no longer | without) move !before($toward | $side | over | out | in front | away | fast | slowly | back | lane)
-      - wait !before(time | list) | after(<mention>) (standing | sitting) !before(on <mention> | up)
+      - (not | non | no longer | without) (=move | moving) !before($toward | $side | over | out | in front | away | fast | slowly | back | lane)
+      - wait !before(time | list) | (standing | stands | sitting | sits) !before(on <mention> | up | water)
     implied: [remain | stay | sit | stand | completely | fully | wait]
     examples: [is stationary, is stuck in place, stands still, is at a standstill, stays in place]
 
@@ -323,7 +332,6 @@ actions:
     examples: [reverses, moves rearward, backs up, drives backwards]
 
   slowing:
-    background: true
     phrases:
       - slow down | slows | slowing | slowed | slowdown | after(to) =slow | after(<mention>) =slow !before(<thing>)
       - brake | decelerate | deceleration | after(<mention>) (breaking | breaks) !before(down | <thing>)
@@ -336,7 +344,6 @@ actions:
     examples: [slows down, becomes slower, slackens its pace, reduces speed, decelerates, takes off some speed]
 
   accelerating:
-    background: true
     phrases:
       - (get | come | build | ramp) up to [~<thing>] $speed | quicken | hasten | (ramp | wind | step) up $speed
       - accelerate | acceleration | accel | speed [back] up | speedup | (speed | race | zoom) (off | away)
@@ -345,20 +352,17 @@ actions:
       - (hit | floor | punch | press | gun | mash | open | (step | stomp | stamp | get) on | give [more]) $pedal
       - (step | stomp) on !before(<thing> | <mention>) | (floors | floored | flooring | guns | gunned | gunning) !before(<thing>) | after(<mention>) (floor | gun) !before(<thing>)
       - (get | go | drive | move) faster !before(than) | put (foot | hammer) down | pedal to metal | full throttle
-    implied: [and faster]
+    implied: [and faster, gradually | gently | slightly | bit | little]
     examples: [speeds up, surges ahead, gets back up to speed, accelerates, gains speed, goes faster and faster]
 
   steady_driving:
-    background: true
     phrases:
       - "[$go | keep | maintain | hold | stay] [at | with | to] $steady [rate of] ($speed | rate | clip)"
-      - (keep | maintain | hold | sustain) [<ego>] [current] $speed [$steady] | $speed [stay | remain] $steady
+      - (keep | maintain | hold | sustain) [<ego>] [current | ~<thing>] $speed [$steady] | $speed [stay | remain] $steady
       - ($go | flow) [along | forward] (steadily | steady | smoothly | normally | evenly) | (steady | steadily | smooth | normal) ($go | motion)
       - "[$go | keep | maintain | hold] [at] $steady before(<number>)"
       - cruise [along | control] | (keep | continue) (going | driving | moving) !before($side | backward | backwards)
-      - $go (~straight [ahead | on] | forward | along !before(<mention>))
-      - $go before(road | street | highway | freeway | motorway)
-    implied: [$go, forward | along, road | street, steadily, $steady $speed]
+    implied: [steadily, $steady $speed]
     examples: [drives at a constant speed, cruises steadily, keeps the same pace]
 
 # Texts near the examples in meaning that no event expresses. A query nearest to one gets no guess.

@@ -20,6 +20,7 @@ class Context:
     metadata: tuple[Value, ...] = ()
     attributes: tuple[Value, ...] = ()
     caption_share: float = 0.0  # Of the clips.
+    has_map: bool = True  # Whether any log in scope has one.
 
     @classmethod
     def from_json(cls, sent: dict[str, Any]) -> "Context":
@@ -28,4 +29,5 @@ class Context:
             tuple(map(Value._make, sent["metadata"])),
             tuple(map(Value._make, sent["attributes"])),
             sent["caption_share"],
+            sent.get("has_map", True),
         )

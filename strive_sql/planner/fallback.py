@@ -1,11 +1,16 @@
-"""Guesses the action of words that no pattern knows, from the examples nearest in meaning."""
+"""Guesses what unknown words mean, from the examples and descriptions nearest in meaning."""
 
 import threading
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from strive_sql.planner.lexer import Lexer
+from strive_sql.planner.patterns import Match
+from strive_sql.planner.phrases import Found
+from strive_sql.planner.tokens import BOUNDARY, Token, words_of
 from strive_sql.planner.vocabulary import Action, Vocabulary
 
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
@@ -19,19 +24,73 @@ _FRAME = "the car {}"
 _ON_TOPIC = 0.25
 _THRESHOLD = 0.55
 _MARGIN = 0.1
+_GUESS_CONFIDENCE = 0.75
+# Between a query and the description of a user's event.
+_PARAPHRASE = 0.55
+_SAME_TEXT = 0.97
+_CACHED_DESCRIPTIONS = 64
 
 
 class Fallback:
     def __init__(self, encode: Encode, vocabulary: Vocabulary) -> None:
         self._encode = encode
         self._examples: list[tuple[str, Action | None]] = [
-            *((text, action) for action in vocabulary.actions for text in action.examples),
+            *((text, action) for action in vocabulary.actions.values() for text in action.examples),
             *((text, None) for text in vocabulary.counterexamples),
         ]
         self._vectors: NDArray[np.float32] | None = None
         self._lock = threading.Lock()
+        self._settings = vocabulary.words["settings"]
+        self._descriptions = lru_cache(_CACHED_DESCRIPTIONS)(lambda texts: encode(texts))
 
-    def guess(self, predicate: str, query: NDArray[np.float32]) -> tuple[Action, float] | None:
+    def own_event(
+        self, query: NDArray[np.float32], events: Sequence[tuple[str, str]], is_understood: bool
+    ) -> tuple[str, float, bool] | None:
+        """Return the user's event that is meant, the confidence, and whether it says just that.
+
+        A query that the grammar understands keeps that meaning, unless it is the description.
+        """
+        if not events:
+            return None
+        similarities = self._descriptions(tuple(text for _, text in events)) @ query
+        best = int(similarities.argmax())
+        similarity = float(similarities[best])
+        is_same = similarity >= _SAME_TEXT
+        if not is_same and (is_understood or similarity < _PARAPHRASE):
+            return None
+        if not is_same and similarity < (self._example_vectors() @ query).max():
+            return None
+        return events[best][0], min(similarity, 0.95 if is_same else _GUESS_CONFIDENCE), is_same
+
+    def action(self, lexer: Lexer, query: NDArray[np.float32]) -> tuple[Found, float] | None:
+        """Return the library's action and the confidence, if no verb of the query is known."""
+        actions = (each.meaning for each in lexer.chosen if isinstance(each.meaning, Action))
+        if any(action.kind != "preposition" and action.name != "moving" for action in actions):
+            return None
+        span = self._predicate(lexer)
+        if span is None:
+            return None
+        predicate = words_of(lexer.tokens[span.start : span.end])
+        guess = self._guess(" ".join(word.text for word in predicate), query)
+        # The span matches no token, so its words stay left over: a guess vouches for none.
+        return guess and (Found(span, guess[0]), min(guess[1], _GUESS_CONFIDENCE))
+
+    def _predicate(self, lexer: Lexer) -> Match | None:
+        """Return the first run of unknown words after the subject, where the verb should be."""
+        tokens = lexer.tokens
+        subject = next((at for at, token in enumerate(tokens) if token.classes), -1)
+        for first in (subject + 1, 0):
+            end = first
+            while end < len(tokens) and not self._ends_predicate(tokens[end]):
+                end += 1
+            if not lexer.unplaced.isdisjoint(range(first, end)):
+                return Match(first, end)
+        return None
+
+    def _ends_predicate(self, token: Token) -> bool:
+        return token.form in self._settings or bool(token.classes) or BOUNDARY in token.keys
+
+    def _guess(self, predicate: str, query: NDArray[np.float32]) -> tuple[Action, float] | None:
         """Return the action nearest to the predicate and its similarity, if it clearly leads.
 
         The whole query's vector only says whether the text is about driving: in it, classes and

@@ -1,4 +1,4 @@
-# Words with a grammatical job. The lists under `words` hold exact forms; `negations` and `causes`
+# Words with a grammatical job. The lists under `words` hold exact forms; the other entries
 # hold patterns, whose syntax is in patterns.py.
 
 words:
@@ -6,18 +6,18 @@ words:
   skipped: >
     a an the some any its his her their 's 're 'm 've 'd 'll it this these those that which who
     is are was were am be been being has have had having does do did will would can could
-    there please just also itself themselves currently
+    there them they he she him please just also itself themselves currently
 
   # Never reported, but patterns can use them.
   filler: >
     , ; . / & and in on at of to with get gets got getting gotten make makes made making
     perform performs performed performing execute executes executed executing doing
     where involving involves involve featuring containing contains contain
-    maneuver maneuvers manoeuvre manoeuvres happens happening happened occurs occurring
+    maneuver maneuvers manoeuvre manoeuvres action present happens happening happened occurs occurring
 
   # Filler before the first meaningful word, and meaningful after it.
   openers: >
-    when whenever where for all every each about of with in on at , . what how
+    when whenever where for all every each about of with , . what how
 
   # Words that may stand inside a phrase. Any unlisted word that ends in "ly" is one too.
   adverbs: very really quite too so rather pretty extremely again still now almost nearly barely
@@ -51,16 +51,25 @@ words:
   # The event may not have happened.
   hedges: almost nearly barely tries trying tried attempts attempting attempted aborts aborted
 
-  # A mention after one of these is not the subject: "a car behind a bus brakes".
-  prepositions: >
-    behind near beside alongside next to of with by from at on in into toward towards past around
-    between among opposite following towing pulling carrying pushing
+  # A phrase that ends in one of these wants no noun after it: "ahead", unlike "ahead of".
+  closers: >
+    ahead front nearby left right side sides lane back rear way direction path away apart together
+    proximity vicinity spot view road street
+  dangling: of to from with by toward towards  # With no noun, these had a pronoun.
+  prepositions: of with to into onto on in at by from for behind toward towards past across through around
+  adjectives: nearby adjacent lead leading preceding front distant close cross  # "A nearby bus."
+  reciprocals: directions together row line convoy abreast apart  # "Cars in a row."
+  bare_verbs: turn stop brake change accelerate slow merge cut overtake pass reverse swerve
 
   # These start the setting, which the embedding fallback leaves out.
   settings: at during near behind beside in on with by from
 
+  auxiliaries: is are was were am has have had does do did will 're 'm
+  possession: has have having had
+  relatives: that which who
+  articles: a an the some any this these those
   passive: is are was were am be been being 're 'm get gets got getting gotten
-  participles: cut hit struck overtaken undertaken run caught
+  participles: cut hit struck overtaken undertaken run caught led
 
   # These cap the confidence, as the library's rules know nothing of the weather.
   weather: >
@@ -72,7 +81,7 @@ words:
 negations:
   # The scope runs to the end of the clause.
   clause:
-    - =not | =never | =none | =nobody | =nothing | =neither | =nor | =cannot
+    - =not [yet] | =no longer | =never | =none | =nobody | =nothing | =neither | =nor | =cannot
     - =dont | =doesnt | =didnt | =isnt | =arent | =wasnt | =cant | =wont
     - "!after(with) =no"
     - (fail|failure|refuse|unable|forget|neglect) to | instead of | rather than | hardly
@@ -89,3 +98,15 @@ negations:
 causes:
   - because | due | owing | since | cause | force | thanks to | result of | response to | reaction to
   - to (avoid|let|allow|yield|dodge|miss) | avoiding | for !before(<number>)
+
+# Words that join two clauses, by what they mean.
+joints:
+  and: ["and [also] | but | , | ; | . | & | as well as"]
+  or: [or | /]
+  while:
+    - "[just] (while | whilst | when | whenever | as | where | during) | at same time as"
+  cause: [~because | ~since]
+  then:
+    - "[and] (then | afterwards | subsequently | later) [immediately] | before | until | till | prior to"
+    - followed by !before(<object>) | after(wait | down | accelerate | stop) to before(turn | merge | change | make | enter)
+  after: ["[just | right | immediately | shortly] after | once"]

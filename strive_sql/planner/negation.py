@@ -1,28 +1,39 @@
-"""Finds the tokens that a query rules out. No rule is built from them."""
+"""Finds the negations of a query, and the tokens that each rules out."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.patterns import Match
 from strive_sql.planner.tokens import BOUNDARY, MENTION, THING, Token
 from strive_sql.planner.vocabulary import Vocabulary
 
 
-def negated(
+class Negation(NamedTuple):
+    words: range
+    scope: range  # With the words themselves.
+
+    def lexeme(self) -> Lexeme:
+        return Lexeme("NOT", self.words.start, self.words.stop, set(self.words))
+
+
+def find(
     tokens: Sequence[Token], phrases: Sequence[Match], vocabulary: Vocabulary
-) -> frozenset[int]:
-    """Return the positions of the negations and of the tokens in their scope."""
-    positions: set[int] = set()
+) -> list[Negation]:
+    found: dict[int, Negation] = {}
     verbs = {p.start for p in phrases if tokens[p.start].form.endswith(("s", "ed"))}
+    inside = {at for p in phrases for at in p.checked if p.end > at + 1}
     for negation, reach in vocabulary.negations.find(tokens):
         # "Is not moving" names an event, and rules nothing out.
-        if any(negation.start in p.checked and p.end > negation.end for p in phrases):
+        if negation.start in inside and negation.end - 1 in inside:
             continue
         if reach == "word":
             end = min(negation.end + 1, len(tokens))
         else:
             end = _scope_end(tokens, negation.end, verbs if reach == "noun" else set())
-        positions.update(range(negation.start, end))
-    return frozenset(positions)
+        words = range(negation.start, negation.end)
+        found.setdefault(negation.start, Negation(words, range(negation.start, end)))
+    return list(found.values())
 
 
 def _scope_end(tokens: Sequence[Token], start: int, verbs: set[int]) -> int:

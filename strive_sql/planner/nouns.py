@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from strive_sql.planner import quantities
 from strive_sql.planner.tokens import (
     ADVERB,
     BOUNDARY,
     EGO,
+    FIRST,
     LANE,
     MENTION,
     NUMBER,
-    SUBORDINATE,
+    PLACE,
     THING,
+    VEHICLE,
     Token,
+    words_of,
 )
 from strive_sql.planner.vocabulary import Noun, Vocabulary
 from strive_sql.planner.words import Word
@@ -21,7 +25,7 @@ _KEYS_BY_LIST = {
     "adverbs": (ADVERB,),
     "numbers": (NUMBER,),
     "conjunctions": (BOUNDARY,),
-    "subordinators": (BOUNDARY, SUBORDINATE),
+    "subordinators": (BOUNDARY,),
     "filler": (),
     "relations": (),
     "directions": (),
@@ -31,7 +35,7 @@ _KEYS_BY_LIST = {
 
 def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
     """Return the tokens that may carry meaning. Every word that is left out is filler."""
-    singles = [_single(word, vocabulary) for word in words]
+    singles = quantities.merge([_single(word, vocabulary) for word in words])
     tokens: list[Token] = []
     lead: set[str] = set()
     at = 0
@@ -44,8 +48,12 @@ def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
             continue
         if not noun and token.form in vocabulary.words["skipped"]:
             lead.add(token.form)
-        elif tokens or token.form not in vocabulary.words["openers"]:
-            tokens.append(replace(token, lead=frozenset(lead)))
+        elif tokens or token.quantity or token.form not in vocabulary.words["openers"]:
+            opens = (
+                [FIRST] if token.quantity and token.quantity.kind == "count" and not tokens else []
+            )
+            keys = token.keys.union(opens, (f"^{word}" for word in lead))
+            tokens.append(replace(token, lead=frozenset(lead), keys=keys))
             lead.clear()
     return _join_alternatives(tokens)
 
@@ -58,19 +66,27 @@ def _single(word: Word, vocabulary: Vocabulary) -> Token:
         kinds = [NUMBER]
     elif form.endswith("n't"):
         form = "not"
-    elif not lists:
+    elif not lists or form in ("another", "other"):  # These two stand among adjectives.
         kinds = [ADVERB if form.endswith("ly") else THING]
     return Token((word,), form, vocabulary.speller.bases(form).union([f"={form}"], kinds))
 
 
 def _noun(singles: Sequence[Token], noun: Noun) -> Token:
-    words = tuple(word for single in singles for word in single.words)
-    if noun.classes:
-        keys = [MENTION, EGO] if noun.classes == ("ego",) else [MENTION]
-    else:
-        keys = [THING, LANE] if noun.kind == "lane" else [THING]
+    words, last = words_of(singles), singles[-1]
+    kinds = {
+        MENTION if noun.classes else THING: True,
+        EGO: noun.classes == ("ego",),
+        VEHICLE: noun.classes in (("car",), ("vehicle",)),
+        PLACE: noun.place is not None,
+        LANE: noun.kind == "lane" or (noun.place or "").endswith("lane"),
+        "traffic": last.form == "traffic",
+        "stopsign": noun.classes == ("stop_sign",),
+    }
+    keys = {key for key, holds in kinds.items() if holds}
+    if noun.place:
+        keys |= last.keys if len(singles) == 1 else {noun.place}
     narrower = words if noun.kind == "narrower" else ()
-    return Token(words, singles[-1].form, frozenset(keys), noun.classes, narrower)
+    return Token(words, last.form, frozenset(keys), noun.classes, narrower, place=noun.place)
 
 
 def _join_alternatives(tokens: list[Token]) -> list[Token]:
@@ -86,7 +102,7 @@ def _join_alternatives(tokens: list[Token]) -> list[Token]:
         if link in ("or", "/") or (link == "," and tokens[last] is open_list):
             parts = tokens[at : last + 1]
             open_list = Token(
-                words=tuple(word for part in parts for word in part.words),
+                words=words_of(parts),
                 form=parts[-1].form,
                 keys=frozenset([MENTION]),
                 classes=tuple(dict.fromkeys(parts[0].classes + parts[-1].classes)),

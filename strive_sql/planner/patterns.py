@@ -7,6 +7,7 @@
     ~word          must be there, but the rule does not check it, so it stays left over
     ...            up to three tokens of the same clause, which stay left over
     <thing>        a kind of token, from tokens.py
+    ^its           a token that had this skipped word before it
     <subject>      a mention, after any adjectives, as the one who acts
     <object>       likewise, as the one acted on
     before(a|b)    a condition on what follows; `after` tests the previous token, `!` negates
@@ -152,7 +153,7 @@ def mention_at(tokens: Sequence[Token], start: int) -> int | None:
             return None  # An article starts another noun phrase.
         if MENTION in tokens[at].keys:
             return at
-        if tokens[at].keys.isdisjoint((THING, NUMBER, ADVERB)):
+        if tokens[at].keys.isdisjoint((THING, NUMBER, ADVERB)) or tokens[at].place:
             return None
     return None
 

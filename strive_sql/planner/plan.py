@@ -11,6 +11,8 @@ Rule = dict[str, Any]
 
 # By the number of words left over: the less the rule checks, the more the other branches count.
 _RULE_WEIGHTS = (0.8, 0.6, 0.55, 0.5)
+_EGO = {"op": "objects", "classes": ["ego"]}
+_ANY_GAP_M = 1000
 
 
 @dataclass(frozen=True)
@@ -100,8 +102,14 @@ def rule_of(targets: Iterable[Target]) -> Rule | None:
     return {"op": "any_of", "signals": events} if len(events) > 1 else next(iter(events), None)
 
 
+def of_ego(event: Rule, ego: Rule | None = None) -> Rule:
+    """Return the rule that refers to the ego while another track has this event with it."""
+    return {"op": "relation", "subject": ego or _EGO, "others": event, "within_m": _ANY_GAP_M}
+
+
 def _names(rule: Rule) -> list[str]:
     """Return the events and operators that say most about a rule, from the outside in."""
+    rule = _unwrapped(rule)
     values = (value if isinstance(value, list) else [value] for value in rule.values())
     parts = [part for value in values for part in value if isinstance(part, dict)]
     own = [] if rule["op"] in ("objects", "all_of", "any_of", "during") else [rule["op"]]
@@ -109,7 +117,14 @@ def _names(rule: Rule) -> list[str]:
     return ([rule["name"]] if rule["op"] == "event" else own) + inner
 
 
+def _unwrapped(rule: Rule) -> Rule:
+    """Return the event of `of_ego`, which finds the same clips."""
+    others: Rule = rule.get("others") or {}
+    return others if others.get("op") == "event" and rule == of_ego(others) else rule
+
+
 def _target(rule: Rule) -> Target | None:
+    rule = _unwrapped(rule)
     if rule["op"] != "event" or rule.get("target"):
         return None
     subject = rule.get("subject") or {"op": "objects", "classes": ["any"]}

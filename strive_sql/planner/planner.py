@@ -1,34 +1,51 @@
-"""Plans a query: by a phrase if one matches, else by meaning, else by the class that it names."""
+"""Plans a query: by the grammar, then by meaning where it knows no verb."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from strive_loaders.errors import StriveError
-from strive_sql.planner import negation, nouns, phrases, roles, targets, vocabulary, words
+from strive_sql.planner import (
+    attachment,
+    known,
+    mentions,
+    nouns,
+    subjects,
+    syntax,
+    terminals,
+    vocabulary,
+    words,
+)
+from strive_sql.planner.composer import Composer
 from strive_sql.planner.context import Context
+from strive_sql.planner.coverage import TooLargeError
 from strive_sql.planner.fallback import Encode, Fallback
-from strive_sql.planner.leftovers import leftovers
-from strive_sql.planner.mentions import Mention, stated
-from strive_sql.planner.patterns import Match
-from strive_sql.planner.phrases import Phrase
-from strive_sql.planner.plan import Leftover, Plan, Target, rule_of
-from strive_sql.planner.targets import Reading
-from strive_sql.planner.tokens import BOUNDARY, EGO, THING, Token
+from strive_sql.planner.leftovers import QUALIFIED_CONFIDENCE, confidence, leftovers
+from strive_sql.planner.lexemes import Lexeme
+from strive_sql.planner.lexer import Lexer
+from strive_sql.planner.mentions import Mention
+from strive_sql.planner.plan import Plan
+from strive_sql.planner.states import both, event, objects
+from strive_sql.planner.tokens import EGO, Token
+from strive_udf.calls import Rule
 
 MAX_QUERY_CHARACTERS = 1000
 
-_TRUSTED_CONFIDENCE = 0.6
-_QUALIFIED_CONFIDENCE = 0.55
+_GRAMMAR_CONFIDENCE = 0.95
 _PRESENCE_CONFIDENCE = 0.9
-_GUESS_CONFIDENCE = 0.75
-_COST_PER_LEFTOVER = 0.05
+
+
+class _Reading(NamedTuple):
+    rule: Rule
+    covered: set[int]
+    confidence: float
 
 
 class Planner:
-    """Matches text to the event library, with no LLM. One planner can serve many threads."""
+    """Turns text into a rule, with no LLM. One planner can serve many threads."""
 
     def __init__(self, encode: Encode) -> None:
         """`encode` must give unit vectors from all-MiniLM-L6-v2."""
@@ -44,20 +61,24 @@ class Planner:
                 f"The query has {len(query):,} characters, and the limit is "
                 f"{MAX_QUERY_CHARACTERS:,}. Shorten it to one scenario."
             )
+        context = context or Context()
         tokens = nouns.tokenize(words.split(query), self._vocabulary)
-        found = [Phrase(*each) for each in self._vocabulary.phrases.find(tokens)]
-        matches = [phrase.match for phrase in phrases.longest(found)]
-        negated = negation.negated(tokens, matches, self._vocabulary)
+        lexer = Lexer(tokens, context, self._vocabulary)
+        negated = frozenset(at for each in lexer.negations for at in each.scope)
+        reading = self._read(lexer, negated)
+        is_understood = not leftovers(tokens, reading.covered, negated)
+        if not negated and not lexer.names_own_event:
+            guess = self._as_own_event(tokens, embedding, context, is_understood)
+            reading = (
+                guess or (None if is_understood else self._guessed(lexer, embedding)) or reading
+            )
 
-        reading = self._by_phrase(tokens, found, negated)
-        if not found and not negated:
-            reading = self._by_meaning(tokens, embedding)
-        reading = reading or _by_class(tokens, negated)
-
-        leftover = leftovers(tokens, reading, negated, self._vocabulary)
+        leftover = leftovers(tokens, reading.covered, negated)
         return Plan(
-            rule=rule_of(reading.targets),
-            confidence=self._confidence(tokens, reading, leftover),
+            rule=reading.rule,
+            confidence=confidence(
+                reading.rule, reading.confidence, tokens, reading.covered, leftover
+            ),
             text=words.without(query, (word for at in negated for word in tokens[at].words)),
             leftover=leftover,
         )
@@ -66,88 +87,84 @@ class Planner:
         self, caption: str, ego_is_the_car: bool, context: Context | None = None
     ) -> list[Mention]:
         """Return each event that a caption states or denies, once."""
-        return list(dict.fromkeys(stated(caption, ego_is_the_car, self._vocabulary)))
+        found: list[Mention] = []
+        for sentence in words.sentences(caption):
+            tokens = nouns.tokenize(sentence, self._vocabulary)
+            tokens = mentions.with_the_car_as_ego(tokens) if ego_is_the_car else tokens
+            lexer = Lexer(tokens, Context(context.events if context else ()), self._vocabulary)
+            clauses = syntax.parse(terminals.assign(lexer, self._vocabulary))
+            found += mentions.stated(attachment.settle(clauses), ego_is_the_car)
+        return list(dict.fromkeys(found))
 
-    def _by_phrase(
-        self, tokens: Sequence[Token], found: list[Phrase], negated: frozenset[int]
-    ) -> Reading | None:
-        found = list(found)
-        while wanted := [p for p in phrases.longest(found) if negated.isdisjoint(p.match.matched)]:
-            phrase = phrases.main(tokens, wanted)
-            others = [at for other in wanted if other is not phrase for at in other.match.matched]
-            if reading := self._read(tokens, phrase, negated.union(others)):
-                return reading
-            found.remove(phrase)  # "We leave our lane" is no cut-out, but may be a lane change.
-        return None
-
-    def _by_meaning(
-        self, tokens: Sequence[Token], embedding: NDArray[np.float32]
-    ) -> Reading | None:
-        span = self._predicate(tokens)
-        if span is None:
+    def _as_own_event(
+        self,
+        tokens: Sequence[Token],
+        embedding: NDArray[np.float32],
+        context: Context,
+        is_understood: bool,
+    ) -> _Reading | None:
+        own = self._fallback.own_event(embedding, context.events, is_understood)
+        if own is None:
             return None
-        predicate = [word.text for token in tokens[span.start : span.end] for word in token.words]
-        guess = self._fallback.guess(" ".join(predicate), embedding)
+        name, similarity, is_same = own
+        if is_same:
+            return _Reading(event(name, objects("any")), set(range(len(tokens))), similarity)
+        # The event may be scored on another track than the ego, as "we get cut off" is.
+        classes = tokens[0].classes if tokens and EGO not in tokens[0].keys else ()
+        return _Reading(
+            event(name, objects(*classes or ["any"])), {0} if classes else set(), similarity
+        )
+
+    def _guessed(self, lexer: Lexer, embedding: NDArray[np.float32]) -> _Reading | None:
+        guess = self._fallback.action(lexer, embedding)
         if guess is None:
             return None
-        action, similarity = guess
-        # The span matches no token, so its words stay left over: a guess vouches for none.
-        reading = self._read(tokens, Phrase(span, action), frozenset())
-        if reading is None:
-            return None
-        return replace(reading, confidence=min(reading.confidence, similarity, _GUESS_CONFIDENCE))
+        lexer.add_guess(guess[0])
+        reading = self._read(lexer, frozenset())
+        return reading._replace(confidence=min(reading.confidence, guess[1]))
 
-    def _predicate(self, tokens: Sequence[Token]) -> Match | None:
-        """Return the first run of unknown words after the subject, where the verb should be."""
-        subject = next((at for at, token in enumerate(tokens) if token.classes), -1)
-        for first in (subject + 1, 0):
-            end = first
-            while end < len(tokens) and not self._ends_predicate(tokens[end]):
-                end += 1
-            if any(THING in token.keys for token in tokens[first:end]):
-                return Match(first, end)
+    def _read(self, lexer: Lexer, negated: frozenset[int]) -> _Reading:
+        lexemes = terminals.assign(lexer, self._vocabulary)
+        reading = _by_grammar(lexemes, is_one_word=len(lexer.tokens) == 1)
+        return reading or _without_grammar(lexer.tokens, lexemes, negated)
+
+
+def _by_grammar(lexemes: Sequence[Lexeme], is_one_word: bool) -> _Reading | None:
+    copies = [replace(each, covers=set(each.covers)) for each in lexemes]
+    clauses = subjects.focus(attachment.settle(syntax.parse(copies)))
+    if not clauses:
         return None
-
-    def _ends_predicate(self, token: Token) -> bool:
-        is_setting = token.form in self._vocabulary.words["settings"]
-        return is_setting or bool(token.classes) or BOUNDARY in token.keys
-
-    def _read(
-        self, tokens: Sequence[Token], phrase: Phrase, blocked: frozenset[int]
-    ) -> Reading | None:
-        assigned = roles.assign(tokens, phrase, blocked, self._vocabulary)
-        reading = targets.read(tokens, phrase.action, assigned)
-        verb = phrase.match.start
-        has_unknown_subject = verb > 0 and THING in tokens[verb - 1].keys and not assigned.agents
-        if has_unknown_subject and tokens[verb].has_s_ending:  # "The music speeds up."
-            reading = replace(reading, confidence=min(reading.confidence, _QUALIFIED_CONFIDENCE))
-        return reading if reading.targets else None
-
-    def _confidence(
-        self, tokens: Sequence[Token], reading: Reading, leftover: Sequence[Leftover]
-    ) -> float:
-        floor = min(reading.confidence, _TRUSTED_CONFIDENCE)
-        confidence = max(reading.confidence - _COST_PER_LEFTOVER * len(leftover), floor)
-        rest = [at for at in range(len(tokens)) if at not in reading.covered]
-        lists = self._vocabulary.words
-        qualifiers = lists["weather"] | lists["hedges"]
-        is_qualified = any(w.form in qualifiers for at in rest for w in tokens[at].words)
-        if is_qualified or self._vocabulary.causes.find(tokens, rest):
-            confidence = min(confidence, _QUALIFIED_CONFIDENCE)
-        is_presence = any(target.event == "present" for target in reading.targets)
-        asks_more = any(tokens[at].classes for at in rest) or not all(
-            w.searchable for w in leftover
-        )
-        if is_presence and asks_more:
-            confidence = min(confidence, _QUALIFIED_CONFIDENCE)
-        return round(confidence, 2)
+    composer = Composer()
+    try:
+        rule = composer.rule(clauses)
+    except TooLargeError:
+        return _by_grammar(lexemes[: len(lexemes) // 2], is_one_word)
+    covered, subject = composer.coverage.tokens, clauses[0].subject
+    is_named = subject is not None and subject.noun.noun is not None
+    if rule["op"] != "objects":
+        is_doubtful = not is_named and _has_unknown_subject(lexemes)
+        return _Reading(rule, covered, QUALIFIED_CONFIDENCE if is_doubtful else _GRAMMAR_CONFIDENCE)
+    # The ego is in every clip, so its presence would only blur the other words' ranking.
+    if is_named and (rule != objects("ego") or is_one_word):
+        return _Reading(event("present", rule), covered, _PRESENCE_CONFIDENCE)
+    return None
 
 
-def _by_class(tokens: Sequence[Token], negated: frozenset[int]) -> Reading:
-    mentions = [at for at, token in enumerate(tokens) if token.classes and at not in negated]
-    # The ego is in every clip, so its presence would only add noise to the other words' ranking.
-    mentions = [at for at in mentions if EGO not in tokens[at].keys or len(tokens) == 1]
-    if not mentions:
-        return Reading()
-    target = Target("present", tokens[mentions[0]].classes)
-    return Reading((target,), _PRESENCE_CONFIDENCE, frozenset(mentions[:1]))
+def _without_grammar(
+    tokens: Sequence[Token], lexemes: Sequence[Lexeme], negated: frozenset[int]
+) -> _Reading:
+    """Find the first class that is named, or else the logs with the metadata that is asked for."""
+    for at, token in enumerate(tokens):
+        if token.classes and EGO not in token.keys and at not in negated:
+            return _Reading(event("present", objects(*token.classes)), {at}, _PRESENCE_CONFIDENCE)
+    settings = [each for each in lexemes if each.action is known.METADATA]
+    covered = set().union(*(each.covers for each in settings))
+    if settings and not negated and len(covered) == len(tokens):
+        rule = both(event("present", objects("any")), *(each.test for each in settings))
+        return _Reading(rule, covered, _PRESENCE_CONFIDENCE)
+    return _Reading(None, set(), 0.0)
+
+
+def _has_unknown_subject(lexemes: Sequence[Lexeme]) -> bool:
+    """As in "the music speeds up"."""
+    return [each.terminal for each in lexemes[:2]] == ["NOUN", "_FINITE"]

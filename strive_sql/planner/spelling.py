@@ -73,18 +73,18 @@ class Speller:
         if len(form) < 4 or form in self._real_words or not form.isalpha():
             return form
         close = process.extract(
-            form, self._by_initial.get(form[0], []), scorer=OSA.distance, score_cutoff=1, limit=None
+            form, self._by_initial.get(form[0], []), scorer=OSA.distance, score_cutoff=2, limit=None
         )
-        meant = [word for word, _, _ in close if _is_likely_slip(form, word)]
+        meant = [word for word, slips, _ in close if _is_likely_slip(form, word, slips)]
         if not meant or not frozenset.intersection(*map(self.bases, meant)):
             return form
         return max(meant, key=len)
 
 
-def _is_likely_slip(typed: str, meant: str) -> bool:
+def _is_likely_slip(typed: str, meant: str, slips: float) -> bool:
     """Tell a slip from another word: one letter parts "snowing" from "slowing"."""
-    if sorted(typed) == sorted(meant):
-        return True
+    if sorted(typed) == sorted(meant) or slips > 1:
+        return slips == 1 or (sorted(typed) == sorted(meant) and len(typed) >= 7)
     if len(typed) != len(meant):
         return min(len(typed), len(meant)) >= 5 or meant == re.sub(r"(.)\1", r"\1", typed)
     one, other = next(pair for pair in zip(typed, meant, strict=True) if pair[0] != pair[1])

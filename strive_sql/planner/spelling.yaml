@@ -19,6 +19,8 @@ irregular:
   hold: held
   in: ins
   keep: kept
+  lead: led
+  leave: leaving
   lose: lost
   make: made
   man: men
@@ -51,13 +53,14 @@ variants:
 # as a candidate, hundreds of real words would pass for typos.
 key_words: >
   accelerate acceleration ahead almost ambulance approach backwards barrier bicycle brake change
-  closely collide collision control crash cross cut cyclist decelerate deceleration direction from
+  between behind bicyclist bollard construction crosswalk follow intersection jaywalk meter multiple
+  stroller toward within closely collide collision control crash cross cut cyclist decelerate deceleration direction from
   front lane left lorry merge motorbike motorcycle motorcyclist nearly oncoming opposite overtake
   pedestrian reverse right scooter sharp skid slow speed standstill stationary steady stop sudden
   suddenly swerve switch tailgate trailer truck turn vehicle wheelchair
 
 # Real words that are one slip away from a key word.
 never_typos: >
-  baked baking barked barking barks controller crushed crushes crushing forms landed landing leaned
+  baked baking fallow mater metal stroll strolled barked barking barks controller crushed crushes crushing forms landed landing leaned
   leaning loaned merger mergers revered seeded seeds serve served serves serving shaped shaping
   shared sharing skied skies skiing speedy steamy stoop stooped stooping tuned tuning

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 _APOSTROPHES = "'\u2019\u02bc`"
 
@@ -11,8 +12,9 @@ _APOSTROPHES = "'\u2019\u02bc`"
 # every symbol a "$". That keeps scripts with combining marks whole, which \w does not.
 _WORD = re.compile(
     r"""
-      \d+(?:[.,:]\d+)*[a-z0-9]*(?:/[hs]\b)?         # 3.5, 30km/h
-    | k?m/[hs]\b | w/o\b
+      \d+(?:[.,:]\d+)*(?=(?:k?m|ft|mph|kph|kmh|s)\b)  # The 30 of 30km/h
+    | \d+(?:[.,:]\d+)*[a-z0-9]*                     # 3.5, 2nd
+    | k?m/(?:hr?|s(?:\$?2|x)?)\b | w/o\b            # m/s, m/s^2, m/s²
     | [a-z]+n't\b
     | (?<=[a-z0-9])'(?:s|re|m|ve|d|ll)\b
     | [a-z0-9]+
@@ -38,6 +40,12 @@ def split(query: str) -> list[Word]:
         form = re.sub(f"[{_APOSTROPHES}]", "'", unicodedata.normalize("NFKC", text).casefold())
         words.append(Word(text, found.start(), form))
     return words
+
+
+def sentences(text: str) -> list[list[Word]]:
+    """Return the words of each sentence."""
+    runs = groupby(split(text), key=lambda word: word.form == ".")
+    return [list(run) for is_stop, run in runs if not is_stop]
 
 
 def without(query: str, words: Iterable[Word]) -> str:

@@ -166,7 +166,7 @@ CASES = {
         miss("straight on", _WATCHER, van(195, LEFT_LANE, 3)),
         miss("faces away", car(222, LEFT_LANE), TURNS_LEFT),
         miss("35 m away", car(252, ONCOMING, 0, WEST), TURNS_LEFT),
-        miss("3 m away", car(209, LEFT_LANE, 0, WEST), van(202, LEFT_LANE, 1).turning(LEFT)),
+        miss("too close", motorcycle(206, LANE, 0, WEST), motorcycle(202, LANE, 0.8).turning(LEFT)),
         miss("moves", car(226, ONCOMING, 3, WEST), TURNS_LEFT),
         unlike="pedestrian cyclist",
     ),

@@ -179,6 +179,7 @@ def test_logs_that_are_not_loaded_are_named(client, tmp_path):
     [
         ("query,log_id\nturn,007\nturn,b\nturn,b\n", None),
         ("Log ID;Query;Relevance\n007;turn;0,5\nb;turn;2\nc;turn;0\nd;turn;-1\n", None),
+        ("```csv\nquery_id,log_id\n1.0,007\n1.0,b\n```\n", "```\nquery_id,query\n1,turn\n```"),
         ("query_id,log_id\n01,007\n01,b\n", "query_id,query\n01,turn\n"),
         ("\ufeff\n01 0 007 1\r\n01\tQ0\tb\t2\n01 0 c 0\n", "query,query_id\nturn,01\n"),
         (
@@ -228,3 +229,9 @@ def test_a_pasted_rule_loses_its_fence(tmp_path, pasted):
     path = write_csv(tmp_path / "q.csv", [{"prompt": "car", "rule_sql": pasted.format(rule)}])
 
     assert [query.rule_sql for query in read_queries(path)] == [rule]
+
+
+def test_the_fence_around_a_pasted_table_is_no_prompt(tmp_path):
+    (tmp_path / "q.csv").write_text("```csv\nprompt,rule_sql\nfast car,\n```\n")
+
+    assert [query.prompt for query in read_queries(tmp_path / "q.csv")] == ["fast car"]

@@ -18,6 +18,7 @@ from strive_loaders._table import Rows, Table
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 50
 _BATCH_ROWS = 100_000
+_CLOSING_FENCE = re.compile(rb"(?<=\n)```\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ def headings(path: Path) -> list[str]:
 
 def read(path: Path, float_columns: tuple[str, ...]) -> Table:
     data = _text_files.read_bytes(path)
+    # In a table pasted from Markdown, the opening fence passes for a title.
+    if closing := _CLOSING_FENCE.search(data, max(len(data) - _text_files.HEAD_BYTES, 0)):
+        data = data[: closing.start()]
     header = _find_header(path, data[: _text_files.HEAD_BYTES])
     if header is None:
         raise malformed(path, "has no header. Put the column names in the first row.")

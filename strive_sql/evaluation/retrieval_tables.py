@@ -69,7 +69,7 @@ def read_judgements(path: Path, queries_path: Path | None = None) -> Judgements:
 def _read_queries(path: Path, needed: str) -> pl.DataFrame:
     with open_table(path) as columns:
         columns.require(["query", needed], _QUERY_COLUMNS)
-        rows = pl.DataFrame([columns.text(name) for name in _QUERY_COLUMNS])
+        rows = pl.DataFrame([_text(columns, name) for name in _QUERY_COLUMNS])
         _reject_blanks(columns, rows, "query", needed)
         key = "query_id" if needed == "query_id" else "query"
         _reject_conflicts(columns, rows, [key], "query" if key == "query_id" else needed)
@@ -94,7 +94,7 @@ def _read_table(path: Path) -> pl.DataFrame:
     with open_table(path, ("relevance",)) as columns:
         key = next((name for name in ("query", "query_id", "caption") if name in columns), "query")
         columns.require([key, "log_id"], _JUDGEMENT_COLUMNS)
-        rows = pl.DataFrame([columns.text(key), columns.text("log_id")])
+        rows = pl.DataFrame([_text(columns, key), columns.text("log_id")])
         if key == "caption":
             _reject_blanks(columns, rows, "log_id")
             return rows
@@ -105,6 +105,12 @@ def _read_table(path: Path) -> pl.DataFrame:
         _reject_blanks(columns, rows, "relevance")
         _reject_conflicts(columns, rows, [key, "log_id"], "relevance")
         return rows.rename({"relevance": "is_relevant"})
+
+
+def _text(columns: Columns, name: str) -> pl.Series:
+    """A data frame or a spreadsheet may write query 1 as 1.0."""
+    cells = columns.text(name)
+    return cells.str.replace(r"^(\d+)\.0$", "$1") if name == "query_id" else cells
 
 
 def _reject_blanks(columns: Columns, rows: pl.DataFrame, *names: str) -> None:

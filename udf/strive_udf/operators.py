@@ -56,7 +56,8 @@ def closest(run: Evaluation, subject: Node) -> Signal:
     tied = np.flatnonzero(nearness == combine.clip_peaks(clip, nearness))
     chosen = np.zeros(len(clip), np.bool_)
     chosen[tied[np.unique(clip[tied], return_index=True)[1]]] = True
-    return combine.both(selected, combine.spread(batch, combine.crisp(chosen)))
+    kept = combine.both(selected, combine.spread(batch, combine.crisp(chosen)))
+    return np.where(np.isnan(selected), selected, kept)
 
 
 @operator(
@@ -252,7 +253,9 @@ def rule(
 ) -> Signal:
     """Scores the subject's tracks that pass the gates, by the weighted average of the scores."""
     batch = run.batch
-    selected = combine.crisp(run(subject) > 0) if subject.op != "objects" else run(subject)
+    selected = run(subject)
+    if subject.op != "objects":
+        selected = combine.crisp(selected > 0, np.isnan(selected))
     signal = selected
     if scores:
         weights = weights or (1.0,) * len(scores)

@@ -19,6 +19,7 @@ WORLD = {"x_m", "y_m", "yaw_rad", "heading_rad"}
 SIGNED = {
     *("y_m", "yaw_rad", "heading_rad", "left_m", "lateral_m", "lane_shift_m"),
     *("yaw_rate_radps", "curvature_per_m", "lateral_accel_mps2"),
+    *("scene:y_m", "scene:yaw_rad", "scene:vy_mps"),
 }
 
 
@@ -328,3 +329,10 @@ def test_any_valid_log_is_packed_and_scored_with_no_warning(seed):
     for score in scores:
         assert 0 < score.strength < inf
         assert 0 <= score.start_s <= score.end_s <= np.ptp(scene.timestamp_ns) / 1e9
+
+
+def test_a_spike_in_a_boxs_yaw_neither_ends_a_turn_nor_makes_one():
+    car = on_road("car", "car", T_S, 5, curvature_per_m=-1 / 40)
+    spiked = car.having(yaw_rad=np.where(np.isin(T_S, (7, 9, 9.2)), 0, car["yaw_rad"]))
+
+    assert_steady(stored(spiked)["car"], 0.05, heading_rad=-T_S / 8, yaw_rate_radps=-1 / 8)

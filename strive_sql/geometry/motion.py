@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from strive_sql.geometry.timeline import Reals, Timeline
+from strive_sql.geometry.timeline import Reals, Timeline, median
 from strive_udf.arrays import Ints, Mask
 
 SPEED_ERROR_MPS = 0.12
@@ -13,6 +13,9 @@ _ACCEL_ERROR_MPS2 = 0.3
 _YAW_RATE_ERROR_RADPS = 0.02
 _MOVING_MPS = 0.7  # Below this, the direction of travel is mostly noise.
 _FASTEST_SPIN_RADPS = 3.0
+_SPIKE_RAD = 0.15
+_MOST_SPIKE_POINTS = 32  # Keeps the cost of a sample bounded at any rate.
+_SPIKE_WINDOW_S = 0.52  # Either side. No usual rate puts a sample on its edge.
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,12 @@ def unwrap(timeline: Timeline, angle_rad: Reals, may_flip: Mask) -> Reals:
 
 def estimate(timeline: Timeline, x_m: Reals, y_m: Reals, yaw_rad: Reals, wheeled: Mask) -> Motion:
     """Return each track's motion. One with no yaw is taken to face the way that it travels."""
-    x_m, vx_mps = timeline.smooth(x_m, SPEED_ERROR_MPS)
-    y_m, vy_mps = timeline.smooth(y_m, SPEED_ERROR_MPS)
+    (x_m, y_m), (vx_mps, vy_mps) = timeline.smooth_vector(x_m, y_m, SPEED_ERROR_MPS)
     course_rad = np.where(
         np.hypot(vx_mps, vy_mps) > _MOVING_MPS, np.arctan2(vy_mps, vx_mps), np.nan
     )
     angle_rad = unwrap(timeline, timeline.prefer(yaw_rad, course_rad), wheeled)
+    angle_rad = _despike(angle_rad, timeline.t_s, timeline.run_starts)
     held_rad = _hold(angle_rad, timeline.track_starts)
     # A heading outlasts a stop or a blank yaw, as long as the track is still seen.
     angle_rad = np.where(np.isnan(x_m), angle_rad, held_rad)
@@ -63,8 +66,7 @@ def own_fields(
     divisor_mps = np.where(moving, np.abs(speed_mps), 1.0)
 
     # Positions tell sideways force better than speed times a tracker's noisy yaw rate does.
-    ax_mps2 = timeline.smooth(motion.vx_mps, _ACCEL_ERROR_MPS2)[1]
-    ay_mps2 = timeline.smooth(motion.vy_mps, _ACCEL_ERROR_MPS2)[1]
+    _, (ax_mps2, ay_mps2) = timeline.smooth_vector(motion.vx_mps, motion.vy_mps, _ACCEL_ERROR_MPS2)
     across_mps2 = (motion.vx_mps * ay_mps2 - motion.vy_mps * ax_mps2) / divisor_mps
     slip_rad = np.abs(wrap(np.arctan2(motion.vy_mps, motion.vx_mps) - motion.heading_rad))
     slip_rad = np.where(speed_mps < 0, np.pi, slip_rad)
@@ -99,6 +101,30 @@ def _unwrap(angle_rad: Reals, t_s: Reals, track_starts: Ints, may_flip: Mask) ->
         if flipped_votes > 0:
             for i in range(track_starts[track], track_starts[track + 1]):
                 result[i] += np.pi
+    return result
+
+
+@njit(cache=True, nogil=True)
+def _despike(angle_rad: Reals, t_s: Reals, run_starts: Ints) -> Reals:
+    """In runs that spin impossibly fast, give angles far from the median around them that median.
+
+    A turn of any speed is its own median, so only a leap and its return are taken out.
+    """
+    result = angle_rad.copy()
+    for run in range(len(run_starts) - 1):
+        known = run_starts[run] + np.flatnonzero(
+            ~np.isnan(angle_rad[run_starts[run] : run_starts[run + 1]])
+        )
+        x, t, spins = angle_rad[known], t_s[known], False
+        for i in range(1, len(x)):
+            spins |= abs(x[i] - x[i - 1]) > _FASTEST_SPIN_RADPS * (t[i] - t[i - 1])
+        for i in range(len(x) if spins else 0):
+            k, most = 0, min(i, len(x) - 1 - i, _MOST_SPIKE_POINTS)
+            while k < most and t[i + k + 1] - t[i - k - 1] < 2 * _SPIKE_WINDOW_S:
+                k += 1
+            usual_rad = median(x[i - k : i + k + 1].copy())
+            if abs(x[i] - usual_rad) > _SPIKE_RAD:
+                result[known[i]] = usual_rad
     return result
 
 

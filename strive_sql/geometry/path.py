@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from strive_sql.geometry.timeline import Reals
+from strive_sql.geometry.timeline import FINEST_STEP_S, Reals
 from strive_udf.arrays import Ints
 
 TIGHTEST_BEND_PER_M = 1 / 45  # Anything tighter is a corner.
@@ -23,18 +23,19 @@ class Path:
     @classmethod
     def driven(cls, t_s: Reals, x_m: Reals, y_m: Reals, heading_rad: Reals) -> "Path":
         """Return the path without its stops and reversing. It has no points if none is known."""
-        kept, station_m, sideways_m = _trace(x_m, y_m, heading_rad)
+        kept, station_m, sideways_m = _trace(t_s, x_m, y_m, heading_rad)
         return cls(t_s[kept], x_m[kept], y_m[kept], station_m, sideways_m)
 
 
 @njit(cache=True, nogil=True)
-def _trace(x_m: Reals, y_m: Reals, heading_rad: Reals) -> tuple[Ints, Reals, Reals]:
+def _trace(t_s: Reals, x_m: Reals, y_m: Reals, heading_rad: Reals) -> tuple[Ints, Reals, Reals]:
     kept = np.empty(len(x_m), np.int64)
     station_m, sideways_m = np.zeros(len(x_m)), np.zeros(len(x_m))
-    count, direction_rad = 0, 0.0
+    count, direction_rad, looked_s = 0, 0.0, -np.inf
     for i in range(len(x_m)):
-        if np.isnan(x_m[i] + y_m[i] + heading_rad[i]):
+        if np.isnan(x_m[i] + y_m[i] + heading_rad[i]) or t_s[i] - looked_s < 0.75 * FINEST_STEP_S:
             continue
+        looked_s = t_s[i]
         if count:
             dx_m, dy_m = x_m[i] - x_m[kept[count - 1]], y_m[i] - y_m[kept[count - 1]]
             if dx_m * np.cos(heading_rad[i]) + dy_m * np.sin(heading_rad[i]) < _SPACING_M:

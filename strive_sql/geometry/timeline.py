@@ -7,10 +7,13 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from strive_udf.arrays import Ints, Mask
+from strive_udf.arrays import Ints
 
 Reals = NDArray[np.float64]
+Vector = tuple[Reals, Reals]
 
+# Closer samples count as one: they may share their noise, and results must not depend on the rate.
+FINEST_STEP_S = 0.1
 _GAP_INTERVALS = 3
 _SHORTEST_HALF_WIDTH_S = 0.5
 _LONGEST_HALF_WIDTH_S = 2.0
@@ -33,9 +36,9 @@ class Timeline:
 
     def split_at_jumps(self, x_m: Reals, y_m: Reals) -> "Timeline":
         """Also end runs where a position jumps, as on relocalisation or an identity switch."""
-        jumps = np.flatnonzero(
-            _jumps(x_m, self.t_s, self.run_starts) | _jumps(y_m, self.t_s, self.run_starts)
-        )
+        parts_m = _turned(x_m, y_m, -self._noise_axis_rad(x_m, y_m))
+        sizes = (_jump_sizes(part_m, self.t_s, self.run_starts) for part_m in parts_m)
+        jumps = np.flatnonzero(np.hypot(*sizes) > 1)
         return replace(self, run_starts=np.union1d(self.run_starts, jumps)) if len(jumps) else self
 
     def rows(self, track: int) -> slice:
@@ -57,14 +60,47 @@ class Timeline:
         fitted: tuple[Reals, Reals] = _smooth(values, self.t_s, self.run_starts, slope_error)
         return fitted
 
+    def smooth_vector(self, x: Reals, y: Reals, slope_error: float) -> tuple[Vector, Vector]:
+        """Smooth along and across each track's noisiest direction, which is so in any frame."""
+        axis_rad = self._noise_axis_rad(x, y)
+        along, across = (self.smooth(part, slope_error) for part in _turned(x, y, -axis_rad))
+        return _turned(along[0], across[0], axis_rad), _turned(along[1], across[1], axis_rad)
+
+    def _noise_axis_rad(self, x: Reals, y: Reals) -> Reals:
+        return self.spread(_noise_axes_rad(x, y, self.t_s, self.track_starts))
+
     def integrate(self, rate: Reals) -> Reals:
         """Return the integral along each track, which starts at 0; unknown where the rate is."""
         integral: Reals = _integrate(rate, self.t_s, self.track_starts)
         return integral
 
 
+def _turned(x: Reals, y: Reals, angle_rad: Reals) -> Vector:
+    """Rotate vectors. With no angle, a track that has only one coordinate keeps it."""
+    cos, sin, turns = np.cos(angle_rad), np.sin(angle_rad), angle_rad != 0
+    return np.where(turns, x * cos - y * sin, x), np.where(turns, x * sin + y * cos, y)
+
+
 @njit(cache=True, nogil=True)
-def _median(values: Reals) -> float:
+def _noise_axes_rad(x: Reals, y: Reals, t_s: Reals, track_starts: Ints) -> Reals:
+    """Return the line along which each track's velocity changes most from step to step."""
+    axes_rad = np.empty(len(track_starts) - 1)
+    for track in range(len(axes_rad)):
+        cos = sin = 0.0  # Of twice the angle, so that opposite changes add up.
+        for i in range(track_starts[track] + 1, track_starts[track + 1] - 1):
+            before_s, after_s = t_s[i] - t_s[i - 1], t_s[i + 1] - t_s[i]
+            dx = (x[i + 1] - x[i]) * before_s - (x[i] - x[i - 1]) * after_s
+            dy = (y[i + 1] - y[i]) * before_s - (y[i] - y[i - 1]) * after_s
+            weight = np.sqrt(dx * dx + dy * dy) * before_s * after_s
+            if weight > 0:
+                cos += (dx * dx - dy * dy) / weight
+                sin += 2 * dx * dy / weight
+        axes_rad[track] = np.arctan2(sin, cos) / 2
+    return axes_rad
+
+
+@njit(cache=True, nogil=True)
+def median(values: Reals) -> float:
     """Return the upper median, and reorder the values. Compiles far faster than np.median."""
     middle, low, high = len(values) // 2, 0, len(values) - 1
     while low < high:
@@ -94,7 +130,7 @@ def _run_starts(t_ns: Ints, track_starts: Ints) -> Ints:
             continue
         for i in range(first + 1, end):
             scratch[i] = t_ns[i - 1] - t_ns[i]  # Negated, for the lower median.
-        longest_ns = -_GAP_INTERVALS * _median(scratch[first + 1 : end])
+        longest_ns = -_GAP_INTERVALS * median(scratch[first + 1 : end])
         for i in range(first + 1, end):
             if t_ns[i] - t_ns[i - 1] > longest_ns:
                 starts[count] = i
@@ -104,12 +140,14 @@ def _run_starts(t_ns: Ints, track_starts: Ints) -> Ints:
 
 
 @njit(cache=True, nogil=True)
-def _noise(x: Reals, t: Reals) -> Reals:
-    """Return the standard deviation of noise, from how far samples sit off their neighbours.
+def _noise(values: Reals, t_s: Reals) -> tuple[Reals, int]:
+    """Return the standard deviation of noise, and how many samples count as one.
 
-    It is estimated piece by piece, because it grows with a track's range.
+    It is how far samples sit off their neighbours, piece by piece: it grows with a track's range.
     """
-    noise, offsets = np.zeros(len(x)), np.empty(len(x))
+    skip = max(int(FINEST_STEP_S * (len(t_s) - 1) / (t_s[-1] - t_s[0]) + 0.25), 1)
+    x, t = values[::skip], t_s[::skip]
+    noise, offsets = np.zeros(len(values)), np.empty(len(x))
     pieces = max(1, len(x) // _NOISE_POINTS)
     for piece in range(pieces):
         first, end, count = piece * len(x) // pieces, (piece + 1) * len(x) // pieces, 0
@@ -118,37 +156,42 @@ def _noise(x: Reals, t: Reals) -> Reals:
             offsets[count] = abs(x[i] - x[i - 1] - share * (x[i + 1] - x[i - 1]))
             count += not np.isnan(offsets[count])
         if count > 2:
-            noise[first:end] = 1.21 * _median(offsets[:count])
-    return noise
+            noise[first * skip : end * skip] = 1.21 * median(offsets[:count])
+    return noise, skip
 
 
 @njit(cache=True, nogil=True)
-def _jumps(values_m: Reals, t_s: Reals, run_starts: Ints) -> Mask:
-    """Mark the samples reached by a step far from the median pace of the five around it."""
-    jumped = np.zeros(len(values_m), np.bool_)
-    pace_mps = np.empty(5)
+def _jump_sizes(values_m: Reals, t_s: Reals, run_starts: Ints) -> Reals:
+    """Return how far each step is from the median pace of the five around it; 1 is a jump."""
+    sizes = np.zeros(len(values_m))
+    paces_mps = np.empty(5)
     for run in range(len(run_starts) - 1):
-        x, t = (
-            values_m[run_starts[run] : run_starts[run + 1]],
-            t_s[run_starts[run] : run_starts[run + 1]],
-        )
+        rows = slice(run_starts[run], run_starts[run + 1])
+        x, t, size = values_m[rows], t_s[rows], sizes[rows]
         if len(x) < 6:
             continue
-        noise_m = _noise(x, t)
-        for i in range(1, len(x)):
-            first = min(max(i - 2, 1), len(x) - 5)
+        noise_m, skip = _noise(x, t)
+        piece = _NOISE_POINTS * skip
+        for i in range(skip, len(x) if len(x) > 5 * skip else 0, skip):
+            first = min(max(i // skip - 3, 0), (len(x) - 1) // skip - 5) * skip
             for j in range(5):
-                pace_mps[j] = (x[first + j] - x[first + j - 1]) / (t[first + j] - t[first + j - 1])
-            dt_s = t[i] - t[i - 1]
-            if not np.isnan(pace_mps.sum()):
-                off_m = abs(x[i] - x[i - 1] - _median(pace_mps) * dt_s)
-                # One piece's estimate of the noise may be low by chance.
-                before, after = max(i - _NOISE_POINTS, 0), min(i + _NOISE_POINTS, len(x) - 1)
-                usual_m = max(noise_m[i], (noise_m[before] + noise_m[after]) / 2)
-                jumped[run_starts[run] + i] = off_m > max(
-                    _SMALLEST_JUMP_M, 10 * usual_m, _JUMP_ACCEL_MPS2 * dt_s**2
-                )
-    return jumped
+                a, b = first + j * skip, first + (j + 1) * skip
+                paces_mps[j] = (x[b] - x[a]) / (t[b] - t[a])
+            if np.isnan(paces_mps.sum()):
+                continue
+            pace_mps, dt_s = median(paces_mps), t[i] - t[i - skip]
+            # One piece's estimate of the noise may be low by chance.
+            before, after = max(i - piece, 0), min(i + piece, len(x) - 1)
+            usual_m = max(noise_m[i], (noise_m[before] + noise_m[after]) / 2)
+            least_m = max(_SMALLEST_JUMP_M, 10 * usual_m, _JUMP_ACCEL_MPS2 * dt_s**2)
+            largest_m = 1e-9
+            for j in range(i - skip + 1, i + 1):
+                size[j] = abs(x[j] - x[j - 1] - pace_mps * (t[j] - t[j - 1]))
+                largest_m = max(largest_m, size[j])
+            # Of the steps that count as one, those that made the jump get its size.
+            for j in range(i - skip + 1, i + 1):
+                size[j] *= abs(x[i] - x[i - skip] - pace_mps * dt_s) / least_m / largest_m
+    return sizes
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -165,7 +208,8 @@ def _smooth(values: Reals, t_s: Reals, run_starts: Ints, slope_error: float) -> 
         if count < 2 or known_t[count - 1] - known_t[0] < _SHORTEST_RUN_S:
             continue
         x, t = known_x[:count], known_t[:count]
-        noise, interval_s = _noise(x, t), (t[-1] - t[0]) / (count - 1)
+        noise, skip = _noise(x, t)
+        interval_s = skip * (t[-1] - t[0]) / (count - 1)
         first = last = 0
         wanted_s = 0.0
         for i in range(count):
@@ -197,7 +241,7 @@ def _smooth(values: Reals, t_s: Reals, run_starts: Ints, slope_error: float) -> 
                 wtx += weight * dt * dx
             slope = (w * wtx - wt * wx) / (w * wtt - wt * wt)
             # A glimpse of a noisy track says nothing of its speed. Sparse ones only look noisy.
-            unsure = noise[i] ** 2 > (6 * slope_error) ** 2 * (wtt - wt * wt / w)
+            unsure = noise[i] ** 2 * skip > (6 * slope_error) ** 2 * (wtt - wt * wt / w) * stride
             slopes[known[i]] = np.nan if unsure and interval_s < _SHORTEST_HALF_WIDTH_S else slope
             if noise[i] > slope_error / 8:  # Fitting would only round the corners of a clean run.
                 levels[known[i]] += (wx - slope * wt) / w

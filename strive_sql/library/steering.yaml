@@ -102,7 +102,11 @@ swerving:
     rule:
       subject: {objects: [wheeled]}
       gates:
-        - {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: up, minimum: 2.5}}
+        - change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, minimum: 2.5}
+        - ever:
+            signal: {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: up, minimum: 2.5}}
+            before_s: 3
+            after_s: 3
         - ever:
             signal: {change: {field: lateral_accel_mps2, window_s: 2.5, scale: 6, direction: down, minimum: 2.5}}
             before_s: 3

@@ -1,16 +1,16 @@
-"""Slow, obvious versions of the kernels and operators. They share no code with the package.
+"""Slow, obvious versions of the kernels. They share no code with the package.
 
 A run is a list of (time, value). A signal is 0 for no, NaN for unknown and infinite for yes.
 """
 
 import operator
 from itertools import groupby, pairwise
-from math import ceil, cos, hypot, inf, isnan, nan, sin
+from math import cos, hypot, inf, isnan, nan, sin
 from statistics import fmean, median_low
 
 import numpy as np
 
-_COMPARISONS = {
+COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -34,9 +34,45 @@ def change(run, window, direction):
     ]
 
 
+def change_span(run, end, window, direction):
+    """Return the indexes at which the largest change up to one is 3% and 97% done.
+
+    It starts later if it falls back while under 10% done.
+    """
+    size = {"any": abs, "up": operator.pos, "down": operator.neg}[direction]
+    now, value = run[end]
+    earlier = [i for i, (t, v) in enumerate(run) if 0 <= now - t <= window and not isnan(v)]
+    start = max(earlier, key=lambda i: (size(value - run[i][1]), i))
+    done = {i: (run[i][1] - run[start][1]) / (value - run[start][1]) for i in range(start, end + 1)}
+    last = min(i for i, share in done.items() if share >= 0.97)
+    idle = (i for i in range(start, last) if done[i] <= 0.03 or done[i - 1] > done[i] <= 0.1)
+    return max(idle), last
+
+
 def ever(run, before, after):
     nearby = ([v for t, v in run if now - before <= t <= now + after] for now, _ in run)
     return [crisp(largest(values)) for values in nearby]
+
+
+def windowed(run, statistic, before, after):
+    """Join the samples with straight lines, up to the blanks, and measure each one's window."""
+    result = [nan] * len(run)
+    for known in stretches([not isnan(value) for _, value in run]):
+        times, values = zip(*(run[i] for i in known), strict=True)
+        for i, now in zip(known, times, strict=True):
+            start, end = max(now - before, times[0]), min(now + after, times[-1])
+            at = [start, *(t for t in times if start < t < end), end]
+            line = np.interp(at, times, values)
+            total = np.trapezoid(line, at)
+            result[i] = {
+                "mean": total / (end - start) if end > start else line[0],
+                "total": total,
+                "net": line[-1] - line[0],
+                "highest": max(line),
+                "lowest": min(line),
+                "range": max(line) - min(line),
+            }[statistic]
+    return result
 
 
 def stretches(values):
@@ -93,6 +129,18 @@ def any_of(values):
     return largest(values) if largest(values) > 0 else nan if any(map(isnan, values)) else 0
 
 
+def negated(value):
+    return nan if isnan(value) else crisp(value == 0)
+
+
+def first_known(values):
+    return next((value for value in values if not isnan(value)), nan)
+
+
+def compare(value, comparison, threshold):
+    return nan if isnan(value) else crisp(COMPARISONS[comparison](value, threshold))
+
+
 def average(values, weights):
     terms = [(value, weight) for value, weight in zip(values, weights, strict=True) if weight]
     if all(isnan(value) for value, _ in terms):
@@ -104,158 +152,6 @@ def average(values, weights):
 
 def score(strength):
     return min(strength, 1) if strength > 0 else 0
-
-
-class Scene:
-    """Evaluates a rule's JSON on one log. A signal is a dict by track id and time in seconds."""
-
-    def __init__(self, tracks):
-        self.tracks = {track.id: track for track in tracks}
-        self.samples = [(track.id, t) for track in tracks for t in track.t_s.tolist()]
-        self.runs = [
-            (track.id, run.tolist())
-            for track in tracks
-            for run in np.split(track.t_s, run_starts(track.t_s.tolist())[1:])
-        ]
-        times = [t for _, t in self.samples]
-        first, duration = min(times), max(times) - min(times)
-        count = max(ceil(duration / 30), 1)
-        # A sample on a boundary belongs to the earlier clip.
-        self.clip = {t: max(ceil((t - first) * count / (duration or 1)) - 1, 0) for t in times}
-
-    def signal(self, rule):
-        return getattr(self, f"_{rule['op']}")(**{k: v for k, v in rule.items() if k != "op"})
-
-    def peaks(self, signal):
-        """Return the largest value by track id and clip."""
-        found = {}
-        for (track_id, t), value in signal.items():
-            key = track_id, self.clip[t]
-            found[key] = largest([found.get(key, nan), value])
-        return found
-
-    def flat_scores(self, op, subject, gates, scores, weights, binding, aggregate):
-        """Return the flat rule's score by track id and clip."""
-        selected = self._pointwise(lambda values: inf if values[0] > 0 else 0, [subject])
-        members = [key for key, value in self.peaks(selected).items() if value > 0]
-
-        def best(rule):
-            values = self.signal(rule)
-            return self.peaks({key: all_of([selected[key], values[key]]) for key in values})
-
-        result = dict.fromkeys(self.peaks(selected), 0)
-        if binding == "track":
-            peaks = self.peaks(self._rule(subject, gates, scores, weights))
-            result |= {key: score(peaks[key]) for key in members}
-        else:
-            gate_peaks, score_peaks = list(map(best, gates)), list(map(best, scores))
-            for key in members:
-                peers = [other for other in members if other[1] == key[1]]
-                if all(any(peaks[peer] > 0 for peer in peers) for peaks in gate_peaks):
-                    terms = [peaks[key] for peaks in score_peaks]
-                    result[key] = score(average(terms, weights)) if terms else 1
-        if aggregate == "consensus":
-            for clip in {clip for _, clip in members}:
-                own = {key: result[key] for key in members if key[1] == clip}
-                if top := max(own.values()):
-                    agreed = (top + fmean(own.values())) / 2
-                    result |= {key: value / top * agreed for key, value in own.items()}
-        return result
-
-    def _column(self, name, blank=nan):
-        return {
-            (track.id, t): track.columns[name][i] if name in track.columns else blank
-            for track in self.tracks.values()
-            for i, t in enumerate(track.t_s.tolist())
-        }
-
-    def _field(self, name):
-        if name.startswith("abs("):
-            return {key: abs(value) for key, value in self._field(name[4:-1]).items()}
-        return {key: float(value) for key, value in self._column(name).items()}
-
-    def _by_run(self, kernel, signal, *arguments):
-        return {
-            (track_id, t): value
-            for track_id, run in self.runs
-            for t, value in zip(
-                run, kernel([(t, signal[track_id, t]) for t in run], *arguments), strict=True
-            )
-        }
-
-    def _pointwise(self, merge, rules):
-        signals = [self.signal(rule) for rule in rules]
-        return {key: merge([signal[key] for signal in signals]) for key in self.samples}
-
-    def _objects(self, classes):
-        if "any" in classes:
-            return dict.fromkeys(self.samples, inf)
-        return {key: crisp(self.tracks[key[0]].category in classes) for key in self.samples}
-
-    def _closest(self, subject):
-        selected, distance = self.signal(subject), self._field("distance_m")
-        seen = [key for key in self.samples if selected[key] > 0 and not isnan(distance[key])]
-        winner = {}
-        for track_id, t in sorted(seen, key=distance.get):
-            winner.setdefault(self.clip[t], track_id)
-        return {k: v if winner.get(self.clip[k[1]]) == k[0] else 0 for k, v in selected.items()}
-
-    def _gate(self, field, comparison, value):
-        holds = _COMPARISONS[comparison]
-        return {
-            k: nan if isnan(v) else crisp(holds(v, value)) for k, v in self._field(field).items()
-        }
-
-    def _attribute(self, name, value):
-        texts = self._column(name, None)
-        return {key: nan if text is None else crisp(text == value) for key, text in texts.items()}
-
-    def _change(self, field, window_s, scale, direction, minimum):
-        sizes = self._by_run(change, self._field(field), window_s, direction)
-        return {key: 0 if size < minimum else size / scale for key, size in sizes.items()}
-
-    def _level(self, field, zero, one):
-        shares = {key: (value - zero) / (one - zero) for key, value in self._field(field).items()}
-        return {key: 0 if share < 0 else share for key, share in shares.items()}
-
-    def _all_of(self, signals):
-        return self._pointwise(all_of, signals)
-
-    def _any_of(self, signals):
-        return self._pointwise(any_of, signals)
-
-    def _none_of(self, signals):
-        return {k: nan if isnan(v) else crisp(v == 0) for k, v in self._any_of(signals).items()}
-
-    def _unless(self, signal):
-        return {key: 0 if value > 0 else inf for key, value in self.signal(signal).items()}
-
-    def _ever(self, signal, before_s, after_s):
-        return self._by_run(ever, self.signal(signal), before_s, after_s)
-
-    def _lasting(self, signal, scale_s, minimum_s):
-        return self._by_run(lasting, self.signal(signal), minimum_s, scale_s)
-
-    def _while_ego(self, signal):
-        values = self.signal(signal)
-        runs = [run for track_id, run in self.runs if track_id == "ego"]
-        return {key: values.get(("ego", nearest(runs, key[1])), nan) for key in self.samples}
-
-    def _rule(self, subject, gates, scores, weights):
-        parts = [self._pointwise(lambda values: inf if values[0] > 0 else 0, [subject])]
-        if len(scores) == 1:
-            parts.append(self.signal(scores[0]))
-        elif scores:
-            parts.append(self._pointwise(lambda values: average(values, weights), scores))
-        if gates:
-            parts.append(self._by_run(ever, self._all_of(gates), _longest_window(scores), 0))
-        return {key: all_of([part[key] for part in parts]) for key in self.samples}
-
-
-def _longest_window(part):
-    if isinstance(part, dict):
-        return max(part.get("window_s", 0), _longest_window(list(part.values())))
-    return max(map(_longest_window, part), default=0) if isinstance(part, list) else 0
 
 
 def local_line(times, values, at, half_width):

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from strive_loaders.log import EGO, Log
+from strive_loaders.road_map import Lane, RoadMap
 from strive_sql import library
 from strive_sql.ingest import scoring
 from strive_sql.ingest.blocks import as_batch, pack
-from strive_udf import engine, rules
+from strive_udf import engine, mining, rules
 from strive_udf.batch import CLIPS_PER_LOG
 from strive_udf.evaluation import Evaluation
-from strive_udf.fields import FIELDS
+from strive_udf.fields import FIELDS, SCENE_FIELDS
 
 LANE_M = 3.5
 START_NS = 1_700_000_000_000_000_000
@@ -67,7 +68,7 @@ def track(track_id, category, t_s, **columns):
     return Track(track_id, category, t_s, typed)
 
 
-def log(*tracks, log_id="scene"):
+def log(*tracks, log_id="scene", road_map=None, metadata=None):
     is_text = {k: v.dtype == object for each in tracks for k, v in each.columns.items()}
     columns = {
         name: np.concatenate(
@@ -85,6 +86,8 @@ def log(*tracks, log_id="scene"):
         START_NS + np.rint(t_s * 1e9).astype(np.int64),
         {name: values for name, values in columns.items() if not is_text[name]},
         {name: values for name, values in columns.items() if is_text[name]},
+        metadata or {},
+        road_map,
     )
 
 
@@ -105,6 +108,37 @@ def on_road(track_id, category, t_s, speed_mps, ahead_m=0.0, lane=0.0, curvature
         np.gradient(offset_m, t_s), speed_mps * (1 - curvature_per_m * offset_m)
     )
     return track(track_id, category, t_s, x_m=x_m, y_m=y_m, yaw_rad=wrap(yaw_rad))
+
+
+def street(junction_m=60, length_m=400):
+    """Return lanes 0 and -1 (for buses) along x and lane 1 against it, cut by an intersection.
+
+    The intersection is 15 m long, and a crossing lies from 6 m to 2 m before it.
+    """
+    edges_m, lanes = (-100, junction_m, junction_m + 15, length_m), []
+    for part in range(3):
+        for row, (lane, sense) in enumerate(((-1, 1), (0, 1), (1, -1))):
+            x_m = np.array(edges_m[part : part + 2], float)[::sense]
+            sides_m = (
+                np.column_stack([x_m, [(lane + sense * s) * LANE_M] * 2]) for s in (0.5, -0.5)
+            )
+            index = len(lanes)
+            lanes.append(
+                Lane(
+                    *sides_m,
+                    kind="bus" if lane < 0 else "vehicle",
+                    is_intersection=part == 1,
+                    successors=(index + 3 * sense,) if 0 <= part + sense < 3 else (),
+                    left_neighbour=index + sense,
+                    right_neighbour=index - 1 if row == 1 else None,
+                )
+            )
+
+    def across(from_m, to_m):
+        return np.array([(from_m, -6), (to_m, -6), (to_m, 6), (from_m, 6)], float)
+
+    crossing_m = across(junction_m - 6, junction_m - 2)
+    return RoadMap(tuple(lanes), (crossing_m,), (across(-100, length_m),))
 
 
 def wrap(angle_rad):
@@ -158,10 +192,16 @@ def change(field, window_s, scale, **options):
     return op("change", field=field, window_s=window_s, scale=scale, **options)
 
 
+@cache
+def events():
+    """Return the library's definitions, and two that random scenes often meet."""
+    own = {"nearing": change("distance_m", 2, 8, direction="down"), "rising": change("a", 1, 4)}
+    return {name: event.rule for name, event in library.events().items()} | own
+
+
 def parse(rule):
-    """Return the tree of a rule that may use the library, fields a and b, and a colour."""
-    definitions = {name: event.rule for name, event in library.events().items()}
-    vocabulary = rules.Vocabulary(("a", "b"), ("colour", "source_category"), definitions)
+    """Return the tree of a rule that may use the events, fields a and b, and a colour."""
+    vocabulary = rules.Vocabulary(("a", "b"), ("colour", "source_category"), events())
     return rules.parse(rule, vocabulary)
 
 
@@ -182,14 +222,31 @@ def by_track(packed, batch, values):
 
 def stored(*tracks):
     """Return every field of every track, as a rule would read it."""
-    scene = log(*tracks)
-    packed = [pack(scene)]
-    batch = as_batch(packed)
-    fields = {each.id: {} for each in tracks}
-    for name in (*FIELDS, *scene.fields):
-        for (_, track_id), values in by_track(packed, batch, batch.field(name)).items():
-            fields[track_id][name] = values
+    return packed_fields(pack(log(*tracks)))
+
+
+def packed_fields(packed):
+    batch, fields = as_batch([packed]), {}
+    for name in (*FIELDS, *SCENE_FIELDS, *packed.log.fields):
+        for (_, track_id), values in by_track([packed], batch, batch.field(name)).items():
+            fields.setdefault(track_id, {})[name] = values
     return fields
+
+
+def packed_mined(rule, packed, merge_s=0.5):
+    """Return the referred and the related intervals in seconds, by log number and track id."""
+    ids, roles = track_ids(packed), ({}, {})
+    found = mining.mine(Evaluation(as_batch(packed)), parse(rule), round(merge_s * 1e9))
+    for role, intervals in zip(roles, found, strict=True):
+        for number, start_ns, end_ns, _ in zip(*(c.tolist() for c in intervals), strict=True):
+            role.setdefault(ids[number], []).append((start_ns / 1e9, end_ns / 1e9))
+    return roles
+
+
+def mined(rule, scene, merge_s=0.5):
+    """Return one log's referred and related intervals, by track id."""
+    roles = packed_mined(rule, [pack(scene)], merge_s)
+    return tuple({track_id: spans for (_, track_id), spans in role.items()} for role in roles)
 
 
 def packed_hits(rule, packed, per_class=False):

@@ -85,7 +85,24 @@ def test_change_bounds_hold_nearly_all_of_the_change(runs, window, direction):
     rise = values[last] - values[first]
     assert ((run_start <= first) & (first < last) & (last <= at)).all()
     assert (t_ns[at] - t_ns[first] <= window).all()
-    assert ({"any": abs(rise), "up": rise, "down": -rise}[direction] >= 0.94 * sizes[at]).all()
+    assert ({"any": abs(rise), "up": rise, "down": -rise}[direction] >= 0.87 * sizes[at]).all()
+    assert [*zip(first - run_start, last - run_start, strict=True)] == [
+        naive.change_span(run, end, window, direction)
+        for run in runs
+        for end, size in enumerate(naive.change(run, window, direction))
+        if size > 0
+    ]
+
+
+def test_a_change_starts_after_the_noise_before_it_and_not_at_its_lowest_point():
+    values = np.array([0, 0.5, 0.9, 0.6, 0.8, 0.7, 3, 7, 10])
+    run = list(enumerate(values))
+
+    bounds = kernels.change_bounds(
+        values, np.arange(9), np.array([8]), np.array([0]), 8, True, True
+    )
+
+    assert np.ravel(bounds).tolist() == [5, 8] == [*naive.change_span(run, 8, 8, "any")]
 
 
 @seeded
@@ -183,7 +200,7 @@ def test_average_matches_its_definition(terms):
 @seeded
 @given(st.lists(st.integers(-5, 5), min_size=1))
 def test_median_is_the_upper_one(values):
-    assert timeline._median(np.array(values, float)) == median_high(values)
+    assert timeline.median(np.array(values, float)) == median_high(values)
 
 
 @seeded

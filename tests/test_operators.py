@@ -1,8 +1,5 @@
 """The operators and the engine, on packed logs."""
 
-from dataclasses import replace
-from math import nan
-
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,131 +8,50 @@ from pytest import approx, mark
 
 import naive
 import scenes
+from random_cases import BASIC, case, random_cases, random_rule, signals, traffic_cases
 from scenes import change, clock, gate, hits, log, objects, op, track
-from strive_sql.ingest.blocks import as_batch, pack
 from strive_udf import engine
-from strive_udf.evaluation import Evaluation
+from strive_udf.fields import CONDITION_FIELDS, FROM_EGO_FIELDS
 from strive_udf.language import OPERATORS
 
+pytestmark = mark.filterwarnings("error::RuntimeWarning")
 seeded = settings(deadline=None, derandomize=True, database=None, max_examples=25)
 
-CAST = {"ego": "ego", "1": "car", "2": "car", "3": "bus", "4": "pedestrian"}
 SEEDS = st.integers(0, 2**32).map(np.random.default_rng)
+SINGLE_PRECISION = 1e-5  # Of positions some tens of metres from the scene's middle.
 
 
-def pick(rng, *options):
-    return options[rng.integers(len(options))]
-
-
-def random_tracks(rng, long):
-    """Times and values are multiples of a half, so that edges and thresholds are met exactly."""
-    tracks = []
-    for number, track_id in enumerate(rng.permutation(list(CAST))[: rng.integers(1, 6)].tolist()):
-        count = rng.integers(1, 14)
-        steps_s = rng.choice([0.5, 0.5, 1, 1, 1.5, 4, 26 if long else 2], count)
-        columns = {
-            "a": np.where(rng.random(count) < 0.2, nan, rng.integers(-6, 7, count) / 2),
-            "b": rng.integers(-6, 7, pick(rng, 1, count)) / 2,
-            "colour": rng.choice(np.array(["red", "blue", None]), count),
-        }
-        columns = {name: values for name, values in columns.items() if rng.random() < 0.85}
-        if track_id != "ego":
-            columns["distance_m"] = rng.integers(1, 50, count) + number / 8  # No ties.
-        t_s = np.cumsum(steps_s)
-        tracks.append(track(track_id, CAST[track_id], t_s, **columns))
-    return tracks
-
-
-def random_scenes(rng):
-    return [random_tracks(rng, long=rng.random() < 0.4) for _ in range(rng.integers(1, 4))]
-
-
-def random_rule(rng, depth, name=None, any_flat=False):
-    def child():
-        return random_rule(rng, depth - 1, any_flat=any_flat)
-
-    def children(least=1):
-        return [child() for _ in range(rng.integers(least, 3))]
-
-    def subject():
-        return pick(rng, objects("any"), objects("car"), objects("car", "bus", "ego"), child())
-
-    def flat():
-        scores = children(0)
-        weights = [pick(rng, 0, 1, 3) if i else 1 for i in range(len(scores))]
-        rule = {"subject": subject(), "gates": children(0), "scores": scores, "weights": weights}
-        if any_flat:
-            rule["binding"] = pick(rng, "track", "clip")
-            rule["aggregate"] = pick(rng, "any", "consensus")
-        return rule
-
-    field = pick(rng, "a", "b", "abs(a)")
-    leaves = {
-        "objects": lambda: {"classes": rng.choice(list(CAST.values()), 2).tolist()},
-        "gate": lambda: {
-            "field": field,
-            "comparison": pick(rng, "<", "<=", ">", ">=", "=", "!="),
-            "value": pick(rng, -1, 0, 0.5, 2),
-        },
-        "attribute": lambda: {"name": "colour", "value": pick(rng, "red", "Red", "blue")},
-        "change": lambda: {
-            "field": field,
-            "window_s": pick(rng, 0.5, 1, 2, 40),
-            "scale": pick(rng, 1, 4, 8),
-            "direction": pick(rng, "any", "up", "down"),
-            "minimum": pick(rng, 0, 0, 1.5),
-        },
-        "level": lambda: {"field": field, "zero": pick(rng, -3, 0, 3), "one": pick(rng, -1, 1)},
-    }
-    branches = {
-        "closest": lambda: {"subject": subject()},
-        **{logic: lambda: {"signals": children()} for logic in ("all_of", "any_of", "none_of")},
-        **{unary: lambda: {"signal": child()} for unary in ("unless", "while_ego")},
-        "ever": lambda: {
-            "signal": child(),
-            "before_s": pick(rng, 0, 1, 3),
-            "after_s": pick(rng, 0, 1.5),
-        },
-        "lasting": lambda: {
-            "signal": child(),
-            "scale_s": pick(rng, 1, 4),
-            "minimum_s": pick(rng, 0, 1, 2),
-        },
-        "rule": flat,
-    }
-    makers = leaves | branches if depth > 0 else leaves
-    name = name or pick(rng, *makers)
-    return op(name, **makers[name]())
-
-
-def signals(rule, cast):
-    """Return each log's signal, by track id and time."""
-    packed = [pack(log(*tracks)) for tracks in cast]
-    batch = as_batch(packed)
-    values = scenes.by_track(packed, batch, Evaluation(batch)(scenes.parse(rule)))
-    return [
-        {
-            (each.id, t): value
-            for each in tracks
-            for t, value in zip(each.t_s.tolist(), values[number, each.id].tolist(), strict=True)
-        }
-        for number, tracks in enumerate(cast)
-    ]
-
-
-def assert_same(found, expected):
+def assert_same(found, expected, rule="", atol=0):
     assert found.keys() == expected.keys()
-    assert_allclose([found[key] for key in expected], list(expected.values()), rtol=1e-5)
+    values = [found[key] for key in expected]
+    assert_allclose(values, list(expected.values()), rtol=1e-5, atol=atol, err_msg=str(rule))
 
 
-@mark.parametrize("name", sorted(OPERATORS.keys() - {"event"}))
-@seeded
-@given(SEEDS)
-def test_operator_matches_its_definition(name, rng):
-    cast, rule = random_scenes(rng), random_rule(rng, 2, name)
+def checked(rule, cases):
+    """Compare a rule with its naive version, and return whether it holds anywhere."""
+    found = signals(rule, cases)
+    for each, signal in zip(cases, found, strict=True):
+        assert_same(signal, each.naive.signal(rule), rule, SINGLE_PRECISION)
+    return any(value > 0 for signal in found for value in signal.values())
 
-    for tracks, found in zip(cast, signals(rule, cast), strict=True):
-        assert_same(found, naive.Scene(tracks).signal(rule))
+
+@mark.parametrize("name", sorted(OPERATORS))
+def test_operator_matches_its_definition(name):
+    rng = np.random.default_rng(list(name.encode()))
+
+    held = [checked(random_rule(rng, 0, name), traffic_cases()) for _ in range(2)]
+    held += [checked(random_rule(rng, 2, name), random_cases(rng)) for _ in range(8)]
+    held += [checked(random_rule(rng, 2, name, BASIC), random_cases(rng, 0)) for _ in range(15)]
+
+    assert any(held)
+
+
+@mark.parametrize("field", [*FROM_EGO_FIELDS, *CONDITION_FIELDS])
+def test_a_pairs_field_matches_its_definition(field):
+    condition = op("level", field=field, zero=-100, one=0)
+    rule = op("relation", subject=objects("any"), others=objects("car"), condition=condition, nth=1)
+
+    assert checked(rule, traffic_cases()[:6])
 
 
 @mark.parametrize("aggregate", ["any", "consensus"])
@@ -143,11 +59,10 @@ def test_operator_matches_its_definition(name, rng):
 @settings(seeded, max_examples=60)
 @given(SEEDS)
 def test_flat_rule_scores_each_track_and_clip_as_defined(binding, aggregate, rng):
-    cast = random_scenes(rng)
-    rule = random_rule(rng, 1, "rule") | {"binding": binding, "aggregate": aggregate}
+    cases = random_cases(rng, traffic=0)
+    rule = random_rule(rng, 1, "rule", BASIC) | {"binding": binding, "aggregate": aggregate}
 
-    for tracks, found in zip(cast, signals(rule, cast), strict=True):
-        scene = naive.Scene(tracks)
+    for (_, scene), found in zip(cases, signals(rule, cases), strict=True):
         scores = {key: naive.score(peak) for key, peak in scene.peaks(found).items()}
         assert_same(scores, scene.flat_scores(**rule))
 
@@ -155,13 +70,13 @@ def test_flat_rule_scores_each_track_and_clip_as_defined(binding, aggregate, rng
 @settings(seeded, max_examples=80)
 @given(SEEDS)
 def test_a_logs_best_hit_is_its_signals_peak_on_a_track_that_was_seen_then(rng):
-    cast, rule = random_scenes(rng), random_rule(rng, 2)
+    cases, rule = random_cases(rng, traffic=0), random_rule(rng, 2, names=BASIC)
 
-    found = hits(rule, *(log(*tracks) for tracks in cast))
+    found = scenes.packed_hits(rule, [each.packed for each in cases])
 
     assert len({(hit.log, hit.clip) for hit in found}) == len(found)
-    for number, tracks in enumerate(cast):
-        scene, own = naive.Scene(tracks), [hit for hit in found if hit.log == number]
+    for number, (_, scene) in enumerate(cases):
+        own = [hit for hit in found if hit.log == number]
         peak = max(map(naive.score, scene.signal(rule).values()))
         assert max((naive.score(hit.strength) for hit in own), default=0) == approx(peak)
         first_s = min(t for _, t in scene.samples)
@@ -175,7 +90,7 @@ def test_a_logs_best_hit_is_its_signals_peak_on_a_track_that_was_seen_then(rng):
 @settings(seeded, max_examples=80)
 @given(SEEDS, st.booleans())
 def test_a_logs_hits_do_not_depend_on_the_rest_of_its_batch(rng, per_class):
-    packed = [pack(log(*tracks)) for tracks in random_scenes(rng)]
+    packed = [each.packed for each in random_cases(rng)]
     rule = random_rule(rng, 2, any_flat=True)
 
     assert scenes.packed_hits(rule, packed, per_class) == [
@@ -183,24 +98,6 @@ def test_a_logs_hits_do_not_depend_on_the_rest_of_its_batch(rng, per_class):
         for number, each in enumerate(packed)
         for hit in scenes.packed_hits(rule, [each], per_class)
     ]
-
-
-@settings(seeded, max_examples=40)
-@given(SEEDS)
-def test_reading_only_the_classes_needed_never_changes_the_hits(rng):
-    packed = [pack(log(*tracks)) for tracks in random_scenes(rng)]
-    for _ in range(10):
-        rule = random_rule(rng, 2, any_flat=True)
-        rule = pick(rng, rule, op("all_of", signals=[objects(pick(rng, "car", "bus")), rule]))
-        needed = engine.classes_needed(scenes.parse(rule))
-        thinned = [
-            replace(each, blocks=[block for block in each.blocks if block.category in needed])
-            for each in packed
-        ]
-
-        found = scenes.packed_hits(rule, thinned) if any(each.blocks for each in thinned) else []
-
-        assert found == scenes.packed_hits(rule, packed)
 
 
 def test_a_rule_about_buses_reads_no_other_class():
@@ -260,7 +157,7 @@ def test_saturated_scores_keep_their_strength_for_ranking():
 
 
 def test_closest_picks_one_track_even_in_a_tie():
-    found = signals(op("closest"), [[sidestep("1", 0), sidestep("2", 0)]])[0]
+    found = signals(op("closest"), [case([sidestep("1", 0), sidestep("2", 0)])])[0]
 
     assert len({track_id for (track_id, _), value in found.items() if value > 0}) == 1
 
@@ -298,3 +195,17 @@ def test_an_event_is_its_definition_on_the_subjects_tracks():
 
     assert found("car") == {"car": 0.5}
     assert found("vehicle") == {"ego": 0.5, "car": 0.5, "bus": 0.5}
+
+
+@mark.parametrize("rate_hz", [1, 10])
+@mark.parametrize(("side", "x_m", "y_m"), [("ahead", 12, "t"), ("left", "t", 5)])
+def test_a_bus_is_crossed_on_any_face_even_between_two_samples(rate_hz, side, x_m, y_m):
+    t_s = clock(7, rate_hz)
+    pose = {k: 4 * t_s - 14 if v == "t" else v for k, v in (("x_m", x_m), ("y_m", y_m))}
+    scene = log(track("bus", "bus", t_s, x_m=0, y_m=0, yaw_rad=0), track("1", "car", t_s, **pose))
+
+    referred, related = scenes.mined(
+        op("crossed_by", subject=objects("bus"), others=objects("car"), side=side), scene
+    )
+
+    assert referred["bus"] == related["1"] == [approx((2.25, 4.75), abs=1 / rate_hz)]

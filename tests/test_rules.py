@@ -109,7 +109,7 @@ def test_size_is_limited():
 def test_an_event_defined_by_itself_is_refused():
     loop = op("event", name="loop")
 
-    with raises(RuleError, match=r"^rule\(loop\)\(loop\)"):
+    with raises(RuleError, match=r"^rule: .* no event uses itself"):
         rules.parse(loop, rules.Vocabulary(events={"loop": loop}))
 
 
@@ -124,6 +124,7 @@ PLAUSIBLE = {
     "signal": LEAVES,
     "signals": st.lists(LEAVES, min_size=2, max_size=2),
     "number": NUMBERS,
+    "count": st.sampled_from([1, 2, 1000]),
     "numbers": st.lists(NUMBERS, min_size=2, max_size=2),
     "field": st.sampled_from(["a", "abs(b)", "ttc_s"]),
     "classes": st.just(["vehicle"]),

@@ -14,6 +14,7 @@ from strive_udf.arrays import Floats, Ints, Mask
 # A clip's id is its log's key times this, plus its number within the log.
 CLIPS_PER_LOG = 10_000
 BLOCKS_PER_LOG = 100  # Likewise for a block's key.
+_LANES = 1 << 21  # A key holds a log and two lanes.
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,22 @@ class Batch:
             starts = np.union1d(starts, np.flatnonzero(np.diff(clip)) + 1)
             clip = clip[starts[:-1]]
         return starts, np.unique(clip, return_inverse=True)[1]
+
+    @cached_property
+    def _lane_links(self) -> tuple[Ints, Ints]:
+        """Return the sorted keys of all logs' linked lanes, then one past them, and their bits."""
+        tables = [np.frombuffer(data or b"", "<i8") for data in self.logs.lane_links()]
+        one, other, bits = np.concatenate([*tables, (0, 0, 0)]).reshape(-1, 3).T
+        log = np.repeat(np.arange(len(tables) + 1), [*(len(each) // 3 for each in tables), 1])
+        return (log * _LANES + one) * _LANES + other, bits
+
+    def lane_bits(self, log: Ints, one: Ints, other: Ints) -> Ints:
+        """Return the bits that say what one lane is to another; none for lane -1."""
+        linked, bits = self._lane_links
+        keys = (log * _LANES + one) * _LANES + other
+        row = np.searchsorted(linked, keys)
+        found: Ints = bits[row] * ((linked[row] == keys) & (one >= 0) & (other >= 0))
+        return found
 
     @cached_property
     def ego_samples(self) -> Ints:

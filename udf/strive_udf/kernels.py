@@ -11,6 +11,7 @@ from strive_udf.arrays import Floats, Ints, Mask, Signal
 
 _ONE = np.uint64(1)
 _EDGE_SHARE = 0.03  # A change starts and ends this share away from its two extremes.
+_NOISE_SHARE = 0.1  # While a value still falls back within this share, its change has not begun.
 
 
 @njit(cache=True, nogil=True)
@@ -73,7 +74,8 @@ def change_bounds(
         origin = values[first]
         for i in range(first, end + 1):
             share = (values[i] - origin) / size
-            if share <= _EDGE_SHARE:
+            falls_back = i > first and (values[i] - values[i - 1]) / size < 0
+            if share <= (_NOISE_SHARE if falls_back else _EDGE_SHARE):
                 firsts[hit] = i
             elif share >= 1 - _EDGE_SHARE:
                 lasts[hit] = i

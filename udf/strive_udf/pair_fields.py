@@ -20,7 +20,6 @@ from strive_udf.pairing import Pairs
 _SLOW_MPS = 1.0
 _ON_ROAD_M = 14.0
 _ALONG_ROAD_RAD = 0.7
-_LANES = 1 << 24
 _LANE_BITS = dict(zip(LANE_PAIR_FIELDS, (1, 2, 4, 8, 16), strict=False))
 
 
@@ -131,26 +130,13 @@ class _PairFields:
 
     @cached_property
     def _lane_bits(self) -> Ints:
-        # Pairs come in chunks, sorted by log. Each reads only the tables of its own logs.
-        base = self._base
-        firsts = np.flatnonzero(self._pairs.opens == OPENS_TRACK)
-        pair_log = base.track_log[base.track_of(self._pairs.subject[firsts])]
-        logs = slice(pair_log[0], pair_log[-1] + 1)
-        tables = [
-            np.frombuffer(data or b"", "<i8").reshape(-1, 3)
-            for data in base.logs.lane_links()[logs]
-        ]
-        table = np.concatenate([*tables, [(0, 0, 0)]])
-        table_log = np.repeat(np.arange(len(tables) + 1), [*map(len, tables), 1])
-        table_keys = (table_log * _LANES + table[:, 0]) * _LANES + table[:, 1]
+        base, pairs = self._base, self._pairs
+        firsts = np.flatnonzero(pairs.opens == OPENS_TRACK)
+        pair_log = base.track_log[base.track_of(pairs.subject[firsts])]
         ours, theirs = (
             np.fmax(read("lane"), -1).astype(np.int64) for read in (self._ours, self._theirs)
         )
-        log = np.repeat(pair_log - logs.start, np.diff(firsts, append=len(ours)))
-        keys = (log * _LANES + ours) * _LANES + theirs
-        row = np.minimum(np.searchsorted(table_keys, keys), len(table) - 1)
-        bits: Ints = table[row, 2] * ((table_keys[row] == keys) & (ours >= 0) & (theirs >= 0))
-        return bits
+        return base.lane_bits(np.repeat(pair_log, np.diff(firsts, append=len(ours))), ours, theirs)
 
     def _if_mapped(self, holds: np.ndarray) -> Floats:
         return np.where(

@@ -124,11 +124,14 @@ def crossed_by(
     for name, sign in ("anticlockwise", anticlockwise), ("clockwise", -anticlockwise):
         if sense in ("any", name):
             goes = gate(speed, ">" if sign > 0 else "<", 0.2 * sign)
-            stretch = all_of(goes, _past(side), gate(f"abs({offset})", "<=", margin_m))
-            for marker in (
-                all_of(gate(outside, "<=", 0), gate(past, "<=", within_m)),
-                gate(outside, ">", 0),
-            ):
+            moves = call(
+                "containing", signal=all_of(goes, _past(side)), marker=gate(outside, ">", 0)
+            )
+            stretch = all_of(moves, gate(f"abs({offset})", "<=", margin_m))
+            # A fast track may step over the line between two samples, so both sides count too.
+            for half in "<", ">":
+                reached = any_of(gate(outside, "<=", 0), gate(offset, half, 0))
+                marker = all_of(reached, gate(past, "<=", within_m))
                 stretch = call("containing", signal=stretch, marker=marker)
             crossings.append(stretch)
     movers = call("moving", subject=others, min_mps=0.2)

@@ -1,7 +1,7 @@
 """Score the server's planner by what its rules return on synthetic scenes and their near misses.
 
     python benchmarks/planner_quality.py PROMPTS [--part dev] [--planner server] [--only LINE...]
-    python benchmarks/planner_quality.py --part pairs
+    python benchmarks/planner_quality.py --part pairs|paraphrases
     python benchmarks/planner_quality.py --coverage FILE...
 
 PROMPTS is RefAV's list of 122 prompts, one a line. See docs/planner-quality.md.
@@ -19,7 +19,12 @@ from planner_cases.case import Case
 import strive_sql
 from strive_sql.client import Client, Plan
 
-_MODULES = {"dev": "dev", "held-out": "held_out", "pairs": "minimal_pairs"}
+_MODULES = {
+    "dev": "dev",
+    "held-out": "held_out",
+    "pairs": "minimal_pairs",
+    "paraphrases": "paraphrases",
+}
 _PROMPT_COUNT = 122
 
 Cases = dict[int, Case] | dict[str, Case]
@@ -92,7 +97,8 @@ def main() -> None:
     module = _MODULES[options.part]
     cases = importlib.import_module(f"planner_cases.{module}").CASES
     prompts = options.prompts.read_text().splitlines() if options.prompts else []
-    needs_prompts = options.planner == "server" and options.part != "pairs" and not options.coverage
+    goes_by_line = options.part in ("dev", "held-out")
+    needs_prompts = goes_by_line and options.planner == "server" and not options.coverage
     if needs_prompts and len(prompts) != _PROMPT_COUNT:
         parser.error(f"Cases go by line number, so give the file of all {_PROMPT_COUNT} prompts.")
     if unknown := set(options.only or ()) - cases.keys():

@@ -24,6 +24,7 @@ from planner_cases.actors import (
 from planner_cases.case import case, fits, miss
 from planner_cases.town import (
     CROSSWALK,
+    FAR_LANE,
     JUNCTION,
     LANE,
     LEFT_LANE,
@@ -130,6 +131,8 @@ CASES = {
         f"moving({SECOND_AHEAD})",
         fits(van(30, LANE, 10), *CONVOY),
         miss("first ahead", van(15, LANE, 10), car(30, LANE, 10), ego(0, LANE, 10)),
+        miss("third ahead", van(45, LANE, 10), car(30, LANE, 10), *CONVOY),
+        miss("comes the other way", van(30, FAR_LANE, 10, WEST), *CONVOY),
         miss("never moves", van(16), *_QUEUE),
         miss("behind the ego", van(-15, LANE, 10), car(-30, LANE, 10), ego(0, LANE, 10)),
         unlike="cyclist - car",

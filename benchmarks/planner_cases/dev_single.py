@@ -167,6 +167,7 @@ CASES = {
     85: case(
         "while(accelerating(<vehicle>), changing_lanes())",
         fits(van(0, LANE, 8).changing_lane(LEFT).accelerating()),
+        fits(van(0, LEFT_LANE, 8).changing_lane(RIGHT).accelerating(0.9, at_s=-1, for_s=2)),
         miss("steady speed", van(0, LANE, 8).changing_lane(LEFT)),
         miss("keeps its lane", van(0, LANE, 8).accelerating()),
         miss("brakes", van(0, LANE, 12).changing_lane(LEFT).braking()),

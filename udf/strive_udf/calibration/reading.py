@@ -8,7 +8,9 @@ from typing import Any
 from strive_udf import store, taxonomy, worker_client
 from strive_udf.calibration.labels import Classes, Evidence, Statement, Timeline
 
+# Some seconds of work for the worker.
 _CAPTIONS_PER_REQUEST = {"grammar": 2000, "llm": 80}
+_CHARACTERS_PER_REQUEST = 200_000
 
 _CLASSES = """
     SELECT ARRAY(
@@ -18,13 +20,14 @@ _CLASSES = """
 """
 _UNREAD = """
     SELECT ARRAY(
-        SELECT DISTINCT c.caption
+        SELECT c.caption
         FROM strive.captions c JOIN strive.logs USING (collection, log_id)
         WHERE c.collection = $1 AND NOT EXISTS (
             SELECT FROM strive.caption_readings r
             WHERE r.collection = $1 AND r.caption_hash = strive.caption_hash(c.caption)
         )
-        ORDER BY 1
+        GROUP BY c.caption
+        ORDER BY length(c.caption) DESC, c.caption
     ) AS captions
 """
 _DESCRIPTIONS = "SELECT json_object_agg(event, description ORDER BY event) FROM strive.events"
@@ -106,13 +109,17 @@ def read_captions(collection: str, labeller: str, present: Classes) -> Iterator[
         "ego_is_the_car": present == {"ego"},
         "needs_llm": labeller == "llm",
     }
-    size = _CAPTIONS_PER_REQUEST[labeller]
-    for start in range(0, len(captions), size):
-        lot = captions[start : start + size]
-        heads = [caption[: worker_client.MAX_TEXT_CHARS] for caption in lot]
-        mentions = worker_client.ask("label", json.dumps(request | {"captions": heads}))
-        store.execute(_KEEP_READINGS, ("text", "text[]", "jsonb"), collection, lot, mentions)
-        yield start + len(lot), len(captions)
+    heads = [caption[: worker_client.MAX_TEXT_CHARS] for caption in captions]
+    done = 0
+    while done < len(captions):
+        longest = max(len(heads[done]), 1)
+        size = min(_CAPTIONS_PER_REQUEST[labeller], _CHARACTERS_PER_REQUEST // longest)
+        lot = slice(done, done + size)
+        mentions = worker_client.ask("label", json.dumps(request | {"captions": heads[lot]}))
+        types = "text", "text[]", "jsonb"
+        store.execute(_KEEP_READINGS, types, collection, captions[lot], mentions)
+        done = min(done + size, len(captions))
+        yield done, len(captions)
 
 
 def evidence(collection: str, present: Classes) -> Evidence:

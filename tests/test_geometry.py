@@ -336,3 +336,14 @@ def test_a_spike_in_a_boxs_yaw_neither_ends_a_turn_nor_makes_one():
     spiked = car.having(yaw_rad=np.where(np.isin(T_S, (7, 9, 9.2)), 0, car["yaw_rad"]))
 
     assert_steady(stored(spiked)["car"], 0.05, heading_rad=-T_S / 8, yaw_rate_radps=-1 / 8)
+
+
+@mark.parametrize("side", [1, -1])
+@mark.parametrize("ahead_m", range(-160, 170, 20))
+def test_a_lane_change_is_measured_whole_at_any_distance_from_the_egos_path(ahead_m, side):
+    t_s = clock(10)
+    car = on_road("car", "car", t_s, 10, ahead_m, lane_change(t_s, 2 * side, side, 3, 3))
+
+    shift_m = stored(on_road("ego", "ego", t_s, 10), car)["car"]["lane_shift_m"]
+
+    assert shift_m[[20, -1]] == approx([0, -side * LANE_M], abs=0.3)

@@ -13,6 +13,7 @@ _ROAD_HALF_WIDTH_M = 14.0
 _TURNED_OFF_COS = np.cos(0.7)
 _SETTLED_SHARE = 0.65  # Of a move's steepest angle, which both of its ends must be under.
 _PAUSED_SHARE = 0.15  # A move is over here, even if another to the same side follows.
+_STILL_SLOPE = 1e-6  # Clean tracks run exactly straight, which is no part of their next move.
 _TRUSTED_BEYOND_M = 60.0  # Further past the ends of the ego's path, the road is a guess.
 _LARGEST_MOVE_M = 11.0
 
@@ -80,7 +81,10 @@ def _moves(slope: Reals, on_road: Mask, run_starts: Ints) -> Ints:
             if last < 0 and not ended:
                 first, opening = i, abs(slope[i])
             elif last >= 0 and (
-                ended or (slope[i] > 0) != (slope[last] > 0) or abs(slope[i]) < _PAUSED_SHARE * top
+                ended
+                or top < _STILL_SLOPE
+                or (slope[i] > 0) != (slope[last] > 0)
+                or abs(slope[i]) < _PAUSED_SHARE * top
             ):
                 # Only a move that the run's own ends cut off can be unsettled.
                 closing = abs(slope[last]) if ended else 0.0

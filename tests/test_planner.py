@@ -1,4 +1,4 @@
-"""Queries that name one event. The phrasings and their readings are model-written and model-labelled."""
+"""Queries that name one event. The phrasings are model-written and model-labelled."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,13 +6,15 @@ import pytest
 
 from fix_planner import short
 from strive_loaders.errors import StriveError
-from strive_sql.planner import Planner, vocabulary
+from strive_sql.planner import Context, Planner, vocabulary
 from strive_udf import taxonomy
+
+NO_MAP = Context(has_map=False)
 
 
 @pytest.fixture(scope="module")
 def plan(planner, encode):
-    return lambda query: planner.plan(query, encode([query])[0]).as_json()
+    return lambda query: planner.plan(query, encode([query])[0], NO_MAP).as_json()
 
 
 def rule(plan):
@@ -144,7 +146,8 @@ def test_left_and_right_are_never_confused(plan, query, event, side, other):
         ("ego honks and turns right", "turn_right[ego]", "honks"),
         ("after the light changes, ego turns left", "turn_left[ego]", "!after light changes"),
         ("bus within 5000 m", "present[bus]", "!within !5000 !m"),
-        ("bus within 50 m of an intersection", "present[bus]", "!within !50 !m intersection"),
+        ("ego slows at a pedestrian crossing", "slowing[ego]", "pedestrian crossing"),
+        ("ego stops at a stop sign", "coming_to_stop[ego]", "stop sign"),
         ("ego stops at a bus stop", "coming_to_stop[ego]", "bus stop"),
         ("truck carrying logs", "present[truck]", "carrying logs"),
         ("pedestrian in front of it", "present[pedestrian]", "!front"),

@@ -147,7 +147,7 @@ actions:
         | blast | sail | tear | sweep | accelerate | slip | squeeze | come | breeze | streak | flash)
         [right] (past | by) (<object> | !before(<thing>))
       - past <object> | ($go | get | pull) (around | round) <object> | (pull | surge | speed) ahead of <object>
-    side: ["(on | from | to) [<ego>] $side [side]"]
+    side: ["(on | from | to) [<ego>] $side [side] | on both side"]
     examples: [overtakes, passes by at speed, zooms past, gets past a slower one]
 
   tailgating:
@@ -262,7 +262,7 @@ actions:
     includes: [turn]
     phrases:
       - ($sharp | sudden | aggressive | fast) (turn | corner | bend | curve) | hairpin [turn | bend]
-      - (sharp | tight | hard) before($side) | after(left | right) sharply
+      - (sharp | tight | hard) before($side) | after(left | right) sharply | sharply before([to] $side)
       - (turn | corner) ($sharp | aggressively | fast) | (take | round) (corner | turn | bend) ($sharp | fast | aggressively)
       - (whip | tear | fly) (around | round) (corner | bend)
     implied: [take | round | very | negotiate]
@@ -305,7 +305,7 @@ actions:
   coming_to_stop:
     includes: [slowing]
     phrases:
-      - (come | slow | $brake | roll | draw | pull | grind | coast | ease | glide | creep | crawl | get) [down | up] to [~<thing>] $halt
+      - (come | slow | $brake | roll | draw | pull | grind | coast | ease | glide | creep | crawl | get) [down | up] to ($halt | ~<thing> $halt)
       - $verb to $halt
       - bring [<mention>] to $halt | (slow | $brake) [down] (and | until) (stop | halt | come to $halt)
       - (=stop | stops | stopping | =halt | halts | halting) [moving] | (complete | full) stop | cease (moving | to move)

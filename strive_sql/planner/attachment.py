@@ -72,7 +72,10 @@ def settle(clauses: list[Clause]) -> list[Clause]:
 
 
 def _main_first(clauses: list[Clause]) -> list[Clause]:
-    """Read "after A, B" as "B after A"."""
+    """Read "after A, B" as "B after A", and "at a crosswalk, B" as "B at a crosswalk"."""
+    if len(clauses) > 1 and clauses[1].subject and _is_setting(clauses[0]):
+        setting, main, *rest = clauses
+        return [Clause(main.subject, main.phrases + setting.phrases), *rest]
     if len(clauses) < 2 or not clauses[0].joint or clauses[0].joint.joint == "and":
         return clauses
     opener, main, *rest = clauses
@@ -81,8 +84,22 @@ def _main_first(clauses: list[Clause]) -> list[Clause]:
     return [replace(main, joint=None), opener, *rest]
 
 
+def _is_setting(clause: Clause) -> bool:
+    kinds = (each.action.kind == "preposition" or each.head.test for each in clause.phrases)
+    return clause.subject is None and all(kinds)
+
+
 def _continue(clause: Clause, more: Clause, joint: Lexeme) -> None:
     verb = more.phrases[0] if more.phrases else None
+    company = clause.phrases[-1] if clause.phrases else None
+    is_side = verb and verb.action.kind == "preposition" and not verb.objects
+    if is_side and company and company.action.name == "with" and company.objects:
+        # "With cars ahead and on the left" has two sets of cars.
+        other = company.objects[-1]
+        adjectives = [each for each in other.phrases if each.head.terminal == "ADJECTIVE"]
+        company.objects.append(replace(other, phrases=adjectives + more.phrases))
+        company.conjunctions.append(joint)
+        return
     if verb:
         verb.conjunctions.append(joint)
         verb.is_sequel = joint.joint == "and" and verb.head.is_finite
@@ -119,7 +136,12 @@ def _settled(phrases: list[Phrase], owner: Party | None, subject: Party | None) 
 def _is_reach_of(phrase: Phrase, above: Phrase) -> bool:
     """As "within 10 m" is in "following a bus within 10 m"."""
     is_distance = phrase.head.quantity is not None and phrase.head.quantity.kind == "distance"
-    return is_distance and not phrase.negation and not above.measure and above.action.kind == "verb"
+    return (
+        is_distance
+        and not phrase.negation
+        and not above.measure
+        and above.action.kind != "preposition"
+    )
 
 
 def _drop_repeated_subject(phrase: Phrase, owner: Party | None, subject: Party | None) -> None:
@@ -139,7 +161,7 @@ def _can_describe(phrase: Phrase, party: Party, above: Phrase, owner: Party | No
     ):
         return False
     if quantity and quantity.kind == "distance":
-        return above.action.kind != "encounter"
+        return True
     if phrase.action.kind == "preposition" and not phrase.objects:
         return True  # "With a bus ahead" says where the bus is.
     is_companion = above.action.name in ("with", "towing") and is_of(party, COMPANIONS)

@@ -20,14 +20,25 @@ _SCENE_M = 50
 _SEQUEL_S = 5  # How soon the turn of "stops and turns" comes.
 _ABSENCE_S = 5  # "Turns without braking" has no braking this long before or after.
 _WHOLE_TRACK_S = 3600
-_OF_OWN_KIND = ("beside", "in_lane", "same_lane", "same_direction", "opposite_direction", "close")
-_RELATED_STATES = ("in_traffic", "crossing", "lane_splitting")
+_OF_OWN_KIND = (
+    "beside",
+    "close",
+    "in_lane",
+    "same_lane",
+    "same_direction",
+    "opposite_direction",
+    "crossing_path",
+    "collision",
+    "near_miss",
+)
+_RELATED_STATES = ("in_traffic", "dense", "crossing", "lane_splitting")
 
 
 class Composer:
     """Composes one query, and keeps account of the words that its rule covers."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_map: bool) -> None:
+        self._stand_ins = ("always",) if has_map else ("always", "without_map")
         self.coverage = Coverage()
         self._pairs = Pairs(self.coverage, self._tracks)
         self._is_plain = False
@@ -133,7 +144,8 @@ class Composer:
     def _without(self, phrase: Phrase, party: Party, rule: Rule, anchor: Party) -> Rule:
         bare = objects(*party.classes)
         excluded = self._phrase(replace(phrase, negation=None), party, bare, anchor)
-        if excluded is None:
+        # Metadata that some logs lack only rules logs out, so its opposite says nothing.
+        if excluded is None or (phrase.head.test or {}).get("op") == "unless":
             return None
         self.coverage.add(phrase.negation)
         is_brief = bool(phrase.action.events) and phrase.action.name != "stopped"
@@ -168,7 +180,7 @@ class Composer:
         if phrase.objects:
             return self._pairs.rule(phrase, party, subject)
         action = phrase.action
-        if self._is_plain and action.stands_in and action.caption_states:
+        if self._is_plain and action.stands_in in self._stand_ins and action.caption_states:
             action = action.caption_states
             phrase = replace(phrase, action=action, head=replace(phrase.head, action=action))
         self.coverage.add(phrase.head, phrase.measure)

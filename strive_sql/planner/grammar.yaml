@@ -59,6 +59,7 @@ words:
   prepositions: of with to into onto on in at by from for behind toward towards past across through around
   adjectives: nearby adjacent lead leading preceding front distant close cross  # "A nearby bus."
   reciprocals: directions together row line convoy abreast apart  # "Cars in a row."
+  cessations: stop stops quit quits cease ceases ceased hardly  # Negations that no rule can say.
   bare_verbs: turn stop brake change accelerate slow merge cut overtake pass reverse swerve
 
   # These start the setting, which the embedding fallback leaves out.
@@ -87,7 +88,7 @@ negations:
     - (fail|failure|refuse|unable|forget|neglect) to | instead of | rather than | hardly
     - (avoid|prevent) before(turning|braking|stopping|changing|overtaking|merging|swerving|cutting)
     - >-
-      (stop|quit|cease)
+      (=stop|stops|quit|cease)
       before(accelerating|braking|turning|reversing|tailgating|swerving|slowing|overtaking)
   # The scope also ends at the next verb: "a car without lights turns".
   noun:
@@ -108,5 +109,6 @@ joints:
   cause: [~because | ~since]
   then:
     - "[and] (then | afterwards | subsequently | later) [immediately] | before | until | till | prior to"
-    - followed by !before(<object>) | after(wait | down | accelerate | stop) to before(turn | merge | change | make | enter)
+    - followed by !before(<object>)
+    - after(wait | down | accelerate | stop | lane) to before(turn | merge | change | make | enter | pass | overtake)
   after: ["[just | right | immediately | shortly] after | once"]

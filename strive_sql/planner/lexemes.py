@@ -22,6 +22,7 @@ class Lexeme:
     sides: set[str] = field(default_factory=set)
     side_tokens: set[int] = field(default_factory=set)
     is_passive: bool = False
+    is_closed: bool = False  # Whether no object can follow, as with "being followed".
     is_finite: bool = False
     is_dangling: bool = False  # "Ahead of it."
     is_reciprocal: bool = False  # "Side by side."

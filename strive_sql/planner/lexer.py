@@ -11,17 +11,20 @@ from strive_sql.planner.vocabulary import Action, Vocabulary
 
 MEASURE = Action("measure", "state")
 
+# A longer query is no single scenario. The rest of it is left over.
+_MOST_TOKENS = 48
+
 
 class Lexer:
     """The lexemes of one text. terminals.py settles which part each plays."""
 
     def __init__(self, tokens: Sequence[Token], context: Context, vocabulary: Vocabulary) -> None:
         self.tokens = tokens
-        self._context = context
+        self.context = context
         self._vocabulary = vocabulary
         own_events = known.events(tokens, context, vocabulary)
         self.names_own_event = bool(own_events)
-        self._found = [*own_events, *phrases.find(tokens, vocabulary)]
+        self._found = [*own_events, *phrases.find(tokens[:_MOST_TOKENS], vocabulary)]
         chosen = phrases.longest(self._found)
         self.negations = negation.find(tokens, [each.match for each in chosen], vocabulary)
         negators = {at for each in self.negations for at in each.words}
@@ -39,7 +42,7 @@ class Lexer:
     def _needs_map(self, token: Token) -> bool:
         """Where no log has a map, a place is better left to the captions."""
         is_on_map = token.place not in (None, "works") or token.classes == ("stop_sign",)
-        return is_on_map and not self._context.has_map
+        return is_on_map and not self.context.has_map
 
     def _may_be_value(self, at: int) -> bool:
         token = self.tokens[at]
@@ -82,7 +85,7 @@ class Lexer:
         )
         placed += [(lexeme.start, lexeme) for lexeme in rest]
         placed.sort(key=lambda each: (moved.get(each[1].start, each[0]), each[0]))
-        return [lexeme for _, lexeme in placed]
+        return [lexeme for _, lexeme in placed if lexeme.start < _MOST_TOKENS]
 
     def _single(self, at: int) -> Lexeme | None:
         token = self.tokens[at]

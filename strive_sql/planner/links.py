@@ -181,6 +181,18 @@ def measured(options: Options, quantity: Quantity) -> Options | None:
         )
     if kind != "distance":
         return None
+    if options[0].op == "relation":  # Its condition may need to see the pair from further off.
+        gaps = within("gap_m", low, high)
+        return tuple(
+            link
+            for each in options
+            for link in _where(
+                each.arguments["condition"],
+                *gaps,
+                within_m=max(each.reach_m, high or 0, 2 * (low or 0)),
+                is_reversed=each.is_reversed,
+            )
+        )
     far: dict[str, Any] = {"beyond_m": low} if low else {}
     far["within_m"] = high if high is not None else min(max(100, 2 * (low or 0)), _FURTHEST_M)
     return tuple(replace(each, arguments={**each.arguments, **far}) for each in options)

@@ -22,7 +22,7 @@ shorthand:
 filler:
   - (show | find | give | get | fetch | list) (me | us) [all | every] [the] [$results]
   - >-
-    !after(<thing>) (show | find | list | fetch | retrieve | display | search [for] | look for
+    (please | !after(<thing>)) (show | find | list | fetch | retrieve | display | search [for] | look for
     | looking for) [all | every] [the] [$results]
   - (can | could | would) you | (can | could) (i | we) (see | have | get)
   - >-
@@ -58,7 +58,7 @@ places:
 lane:
   - >-
     (=truck | =tram | =taxi | carpool | hov | parking | passing
-    | overtaking | oncoming | opposing | merge | merging | acceleration | deceleration | slow | fast
+    | overtaking | merge | merging | acceleration | deceleration | slow | fast
     | exit | emergency) lane !before(change | changing | switch | shift | keeping)
   - "[left | right] [hand] (=turn | turning) [only] lane"
 
@@ -72,7 +72,7 @@ scenery:
   - (=animal | =deer) crossing sign | =stop (line | light) | stopline
   - (yield | give way | speed limit | exit | =turn | no entry) (sign | line | light)
   - traffic (light | signal | circle | island | rule | law | accident) | (red | green | yellow | amber) light
-  - (all | four | 4 | three | 3 | two | 2) way stop | =stop and go | rest stop
+  - =stop and go | rest stop
   - parking (lot | garage | space | spot | area | bay | structure | meter)
   - (=brake | braking | reverse | reversing) (light | lamp | pad) | (=turn | turning) (signal | indicator)
   - "[left | right] =turn (signal | arrow | indicator) | right of way | mountain pass"
@@ -157,7 +157,7 @@ mentions:
     names: ["wheeled [device] rider"]
   - classes: [pedestrian]
     names:
-      - pedestrian | ped | person | people | walker | human | individual | bystander
+      - pedestrian | ped | person | people | walker | human | individual | bystander | owner
       - (pedestrian | person | people | someone | somebody) on foot
     narrower: ["man | woman | child | kid | boy | girl | lady | [construction | road] worker | officer"]
   - classes: [official_signaler]
@@ -190,6 +190,7 @@ mentions:
     names: ["[traffic | road | street] sign | signpost | signage"]
   - classes: [stop_sign]
     names: [=stop sign | stopsign]
+    narrower: [(all | four | 4 | three | 3 | two | 2) way stop]
   - classes: [mobile_pedestrian_sign]
     names: ["[mobile | portable] (=pedestrian [=crossing] | crosswalk) sign"]
   - classes: [vulnerable]

@@ -92,9 +92,13 @@ class Pairs:
     def _to(self, phrase: Phrase, party: Party, subject: Rule, other: Party, count: int) -> Rule:
         self._coverage.add(phrase.head, phrase.measure, other.noun)
         name = phrase.action.name
+        if other.place and other.is_absent:
+            self._coverage.add(other.count)
+            there = self._to(phrase, party, objects(*party.classes), replace(other, count=None), 1)
+            return there and lacking(subject, there)
         if other.place:
             name = "in" if name == "same_lane" and other.place.endswith("lane") else name
-            if name == "beside" and other.place == "road" and is_of(party, WHEELED):
+            if name in ("beside", "into") and other.place == "road" and is_of(party, WHEELED):
                 return places.rule("in", "drivable", subject, phrase.quantity)
             return places.rule(name, other.place, subject, phrase.quantity)
         if not other.classes or (party.is_ego and other.is_ego):

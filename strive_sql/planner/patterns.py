@@ -60,7 +60,7 @@ class _OneOf:
         for at in range(match.end, len(tokens)):
             if not self.keys.isdisjoint(tokens[at].keys):
                 unchecked = match.unchecked if self.checked else (*match.unchecked, at)
-                yield match._replace(end=at + 1, matched=(*match.matched, at), unchecked=unchecked)
+                yield Match(match.start, at + 1, (*match.matched, at), unchecked, *match[4:])
                 return
             if at == match.start or ADVERB not in tokens[at].keys:
                 return
@@ -81,7 +81,7 @@ class _Role:
             yield match._replace(end=at + 1, object=at)
 
     def openers(self) -> frozenset[str | None]:
-        return frozenset([MENTION])
+        return frozenset([MENTION, THING, NUMBER])  # An adjective may come first.
 
 
 class _Gap:
@@ -93,19 +93,19 @@ class _Gap:
             yield match._replace(end=at + 1)
 
     def openers(self) -> frozenset[str | None]:
-        raise ValueError("A pattern cannot start with a gap.")
+        return frozenset([None, THING])
 
 
 @dataclass(frozen=True)
 class _Condition:
     node: _Node
-    looks_back: bool
+    previous_keys: frozenset[str | None] | None  # None for a condition on what follows.
     wanted: bool
 
     def extend(self, tokens: Sequence[Token], match: Match) -> Iterator[Match]:
-        if self.looks_back:
+        if self.previous_keys is not None:
             at = previous(tokens, match.end)
-            holds = at is not None and not self.node.openers().isdisjoint(tokens[at].keys)
+            holds = at is not None and not self.previous_keys.isdisjoint(tokens[at].keys)
         else:
             holds = any(self.node.extend(tokens, match))
         if holds == self.wanted:
@@ -135,15 +135,22 @@ class _Series:
         return keys
 
 
-@dataclass(frozen=True)
 class _Choice:
-    nodes: tuple[_Node, ...]
+    def __init__(self, nodes: Iterable[_Node]) -> None:
+        self._nodes = [(node, node.openers()) for node in nodes]
 
     def extend(self, tokens: Sequence[Token], match: Match) -> list[Match]:
-        return [longer for node in self.nodes for longer in node.extend(tokens, match)]
+        keys = tokens[match.end].keys if match.end < len(tokens) else frozenset()
+        tries_all = ADVERB in keys
+        return [
+            longer
+            for node, openers in self._nodes
+            if tries_all or None in openers or not openers.isdisjoint(keys)
+            for longer in node.extend(tokens, match)
+        ]
 
     def openers(self) -> frozenset[str | None]:
-        return frozenset(key for node in self.nodes for key in node.openers())
+        return frozenset().union(*(openers for _, openers in self._nodes))
 
 
 def mention_at(tokens: Sequence[Token], start: int) -> int | None:
@@ -200,7 +207,8 @@ class Parser:
         if symbol == "[":
             return _Choice((self._choice(symbols, "]"), _Series(())))
         if symbol.endswith("("):
-            return _Condition(self._choice(symbols, ")"), "after" in symbol, symbol[0] != "!")
+            node = self._choice(symbols, ")")
+            return _Condition(node, node.openers() if "after" in symbol else None, symbol[0] != "!")
         if symbol == "~":
             node = self._element(symbols.pop(), symbols)
             if not isinstance(node, _OneOf):

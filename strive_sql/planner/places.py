@@ -2,7 +2,7 @@
 
 from strive_sql.planner.states import STILL_MPS, both, given, lacking, moving, objects
 from strive_sql.planner.tokens import Quantity
-from strive_udf.calls import Rule, all_of, call, gate
+from strive_udf.calls import Rule, call, gate
 
 _MAP_REACH_M = 19
 _SIGN_REACH_M = 100
@@ -35,7 +35,7 @@ def rule(relation: str, place: str, subject: Rule, reach: Quantity | None) -> Ru
     if relation in _INSIDE or (place == "roadside" and relation in _NEAR):
         return _inside(place, subject)
     inside = _inside(place, None)
-    if relation == "traversing":
+    if relation == "traversing" and place != "road":
         return _inside(place, moving(subject))
     if relation in ("outside", "leaving"):
         was_inside = call("ever", signal=inside, before_s=2) if relation == "leaving" else None
@@ -67,7 +67,7 @@ def _inside(place: str, subject: Rule) -> Rule:
     if place == "sidewalk":  # Maps do not draw them.
         return both(subject, call("none_of", signals=[call("in_drivable_area")]))
     if place == "roadside":
-        return both(subject, all_of(call("in_drivable_area"), gate("lane", "<", 0)))
+        return both(subject, gate("lane", "<", 0))
     ops = {
         "intersection": "on_intersection",
         "crosswalk": "at_crossing",
@@ -78,7 +78,7 @@ def _inside(place: str, subject: Rule) -> Rule:
 
 
 def _around(relation: str, place: str, subject: Rule, reach: Quantity | None) -> Rule:
-    default = (_MAP_REACH_M, None) if relation == "far" else (None, _NEAR_M)
+    default = (2 * _NEAR_M, None) if relation == "far" else (None, _NEAR_M)
     low, high = reach[1:] if reach else default
     if relation == "far" and low is None:  # "5 m away from" is a distance, and no distant one.
         relation = "near"

@@ -125,20 +125,20 @@ class Planner:
 
     def _read(self, lexer: Lexer, negated: frozenset[int]) -> _Reading:
         lexemes = terminals.assign(lexer, self._vocabulary)
-        reading = _by_grammar(lexemes, is_one_word=len(lexer.tokens) == 1)
+        reading = _by_grammar(lexemes, len(lexer.tokens) == 1, lexer.context.has_map)
         return reading or _without_grammar(lexer.tokens, lexemes, negated)
 
 
-def _by_grammar(lexemes: Sequence[Lexeme], is_one_word: bool) -> _Reading | None:
+def _by_grammar(lexemes: Sequence[Lexeme], is_one_word: bool, has_map: bool) -> _Reading | None:
     copies = [replace(each, covers=set(each.covers)) for each in lexemes]
     clauses = subjects.focus(attachment.settle(syntax.parse(copies)))
     if not clauses:
         return None
-    composer = Composer()
+    composer = Composer(has_map)
     try:
         rule = composer.rule(clauses)
     except TooLargeError:
-        return _by_grammar(lexemes[: len(lexemes) // 2], is_one_word)
+        return _by_grammar(lexemes[: len(lexemes) // 2], is_one_word, has_map)
     covered, subject = composer.coverage.tokens, clauses[0].subject
     is_named = subject is not None and subject.noun.noun is not None
     if rule["op"] != "objects":

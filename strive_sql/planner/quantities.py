@@ -65,7 +65,7 @@ _QUANTITY = re.compile(
     rf"|(?P<ordinal>{'|'.join(_ORDINALS)}))(?!\S)"
 )
 # These belong to "at 5 m/s" and "between 5 and 10 m", but not to the count in "with two cars".
-_PREPOSITION = re.compile("(?:(?:at(?! least| most)|with|for|between|from|around|within) )*")
+_PREPOSITION = re.compile("(?:(?:at(?! least| most)|with|for|between|from|around|within|a) )*")
 
 
 def merge(singles: Sequence[Token]) -> list[Token]:

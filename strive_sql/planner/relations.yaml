@@ -21,16 +21,17 @@ verbs:
   from_behind:
     phrases: ["(approach | come [up]) [<object>] from (behind | rear)"]
   moving_away:
-    phrases: ["($travel | $walk | head) away [from] | (recede | retreat) [from] | pull away from"]
+    phrases: ["($travel | $walk | head) away [from] | (recede | retreat) [from] | pull away from | after(accelerate | reverse | swerve | up) away from"]
   faster:
-    phrases: ["[$travel] (faster | quicker) than"]
+    phrases: ["[$travel] (faster | quicker) than | =faster before(<object>)"]
   slower:
-    phrases: ["[$travel] (slower | more slowly) than"]
+    phrases: ["[$travel] (slower | more slowly) than | =slower [moving] before(<object>)"]
   following:
     any_pair: true
-    phrases: ["(follow | trail) [behind] !before(lane | road | path) | chase | pursue"]
+    phrases: ["(follow | trail) [behind] !before(lane | road | path) | chase | pursue | (with | after(without)) =lead !before(<object>)"]
   leading:
-    phrases: [(leads | leading | led) before(<object> | by)]
+    any_pair: true
+    phrases: [(leads | leading | led) before(<object> | by) | with =trail]
   same_lane:
     phrases: ["(share | occupy) [same] lane [with | as] | share before(<lane> with)"]
   yielding:
@@ -42,7 +43,7 @@ verbs:
   towing:
     phrases: [(tow | pull | haul) before(<object> | by)]
   accompanying:
-    phrases: ["(push | walk | carry | wheel | accompany | escort | hold) before(<object> | by <subject>)"]
+    phrases: ["(push | walk | wheel | accompany | escort) before(<object> | by <subject>)"]
   surrounded:
     phrases: ["surrounded [by] | among | amongst | amid | in (middle | midst) of"]
   crossing_behind:
@@ -67,7 +68,7 @@ verbs:
 
 prepositions:
   with:
-    phrases: ["with | along with | together with | in presence of | across before(oncoming)"]
+    phrases: ["!after($travel) with | with !before(traffic) | along with | together with | in presence of | across before(oncoming)"]
   at:
     phrases: ["at | from before(<place> | stopsign) | at (middle | center | centre) of"]
   in:
@@ -87,7 +88,7 @@ prepositions:
   close:
     phrases:
       - "[in] =close (proximity | range) [to | of | with] | (very | extremely | too | dangerously) (=close | near) [to]"
-      - =close together | closely | together
+      - =close together | closely | together | (attached | hitched | connected) to
   far:
     phrases: ["far [away] [from] | away from | distant"]
   beside:
@@ -113,7 +114,7 @@ prepositions:
     phrases:
       - $at_side ((either | one | before(^its)) side [of] | side of | <object> side | (left or [$at_side] right | right or left) $flank [of])
   both_sides:
-    phrases: ["$at_side ((both | each) side [of [road | street]] | [both] (left and right | right and left) $flank [of])"]
+    phrases: ["$at_side ((both | each) side [of [road | street]] | [both] (left and [$at_side] right | right and [$at_side] left) $flank [of])"]
   both_ends:
     phrases: ["[both] ((ahead | in front) [of] and behind | behind and (ahead | in front) [of])"]
   lead:
@@ -130,7 +131,7 @@ prepositions:
     phrases: ["in (same lane $as | before(^its | ^their | ^the) [own] lane | <object> [own] lane | lane of | row | line | convoy)"]
   next_lane:
     phrases:
-      - in (adjacent | next | neighboring | neighbouring | other | another | different) lane [to | of | from | than]
+      - in (adjacent | next | neighboring | neighbouring | other | another | different) lane [over] [to | of | from | than]
       - in lane (next | adjacent) to | one lane over [from]
   left_lane:
     phrases: ["in ([adjacent] left [hand | adjacent] lane [of] | [adjacent] lane (to | on) [<object>] left [of])"]
@@ -141,7 +142,7 @@ prepositions:
   opposite_side:
     phrases:
       - (on | in) (opposite | opposing | other | far) side [of road] $as
-      - (on | in) (opposite | opposing) lane $as | across (road | street) from
+      - (on | in) (opposite | opposing | oncoming) lane $as | across (road | street) from
   same_direction:
     phrases:
       - "[face] ([in | with] same (direction | way | heading) $as | parallel [to | with])"

@@ -74,6 +74,8 @@ def assign(
     verb.is_passive = bool(roles.after) or (
         other is None and is_participle and _has_passive_helper(tokens, match, vocabulary)
     )
+    is_particle = action.kind == "encounter" and tokens[match.end - 1].form in ("in", "out")
+    verb.is_closed = not roles.after and (verb.is_passive or is_particle)
     return roles
 
 

@@ -1,5 +1,6 @@
 # Forms that the rules in spelling.py do not generate.
 irregular:
+  back: backes
   begin: began begun beginning
   blow: blew blown
   break: broke
@@ -53,7 +54,7 @@ variants:
 # as a candidate, hundreds of real words would pass for typos.
 key_words: >
   accelerate acceleration ahead almost ambulance approach backwards barrier bicycle brake change
-  between behind bicyclist bollard construction crosswalk follow intersection jaywalk meter multiple
+  between behind bicyclist bollard construction crosswalk follow intersection jaywalk junction meter multiple
   stroller toward within closely collide collision control crash cross cut cyclist decelerate deceleration direction from
   front lane left lorry merge motorbike motorcycle motorcyclist nearly oncoming opposite overtake
   pedestrian reverse right scooter sharp skid slow speed standstill stationary steady stop sudden

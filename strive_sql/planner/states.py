@@ -13,6 +13,7 @@ _PACE_MPS = {"on foot": (1, 2), "cycling": (3, 7), "driving": (5, 15)}
 _CRAWL_MPS = 2
 _HARD_MPS2 = 2
 _SIDEWAYS_MPS2 = 1
+_JOLTS = gate("abs(lateral_accel_mps2)", ">=", _HARD_MPS2)
 _ACROSS_LANE_RAD = 0.5, 2.64
 
 
@@ -113,6 +114,7 @@ STATES: dict[str, Callable[[Rule], Rule]] = {
     "straight": lambda subject: lacking(
         moving(subject), any_of(call("turning"), call("changing_lanes")), 2
     ),
+    "keeping_lane": lambda subject: lacking(moving(subject), call("changing_lanes"), 2),
     "crawling": _shorthand("moving", max_mps=_CRAWL_MPS),
     "running": _shorthand("moving", min_mps=_PACE_MPS["on foot"][1]),
     "hard_acceleration": _shorthand("accelerating", min_mps2=_HARD_MPS2),
@@ -134,6 +136,8 @@ STATES: dict[str, Callable[[Rule], Rule]] = {
         subject, call("near", subject=subject, others=objects("pedestrian"))
     ),
     "in_traffic": _shorthand("near", others=objects("vehicle"), within_m=15, at_least=3),
+    "dense": lambda subject: call("near", subject=subject, others=subject, within_m=20, at_least=5),
+    "abrupt": lambda subject: both(subject, call("ever", signal=_JOLTS, before_s=2, after_s=2)),
     "off_road": lambda subject: lacking(subject, call("in_drivable_area")),
     "closest": _shorthand("closest"),
 }

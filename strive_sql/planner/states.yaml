@@ -2,12 +2,13 @@
 # The syntax and the shorthands are those of actions.yaml.
 #
 #   caption_states  the library's action that a caption states with these words
-#   stands_in       that action is also the meaning, in a query that says nothing else
+#   stands_in       when that action is also the meaning of a query that says nothing else:
+#                   always, or without_map
 
 shorthand:
   travel: $go | walk | cycle | pedal
   way: "[down | along | up | on] [~<thing>] (road | street | roadway | ~highway | ~freeway | ~motorway)"
-  pace: "[rate of] ($speed | rate)"
+  pace: "[rate of] ($speed | speeds | rate)"
 
 actions:
   stationary:
@@ -22,7 +23,7 @@ actions:
       - $travel | emerge | in motion | underway | =mobile | strolling
   forward:
     caption_states: steady_driving
-    stands_in: true
+    stands_in: always
     phrases:
       - $go [on] (forward | forwards | along !before(<object>) | ahead !before(of) | onward) [$way]
       - $go !before(on) $way
@@ -31,6 +32,8 @@ actions:
     phrases:
       - ($travel | keep) straight [ahead | on | forward] !before(toward | towards | at <object>)
       - straight before(through | across)
+  keeping_lane:
+    phrases: ["(follow | keep [to | in] | (stay | remain) in | maintain) [own | same] lane !before(as) | lane keeping"]
   crawling:
     phrases:
       - (crawl | creep | inch | edge) [forward | along | ahead !before(of)]
@@ -59,7 +62,7 @@ actions:
       - accelerate (laterally | sideways)
   crossing:
     caption_states: crossing_path
-    stands_in: true
+    stands_in: without_map
     phrases:
       - "!after(<ego>) (cross | [cut | $walk | $go] across) (road | street | roadway) | =crossing traffic"
       - "!after(<ego>) (cross | ($walk | cut) across) !before(<place> | traffic | over | into | ~<thing> (line | bridge))"
@@ -84,12 +87,16 @@ actions:
   in_traffic:
     phrases:
       - in [heavy | dense | congested] traffic [jam] | in (congestion | queue) | on congested road
+  dense:
+    phrases: [(heavy | dense | congested) before(traffic)]
+  abrupt:
+    phrases: [$hard before(lane change | (change | switch) lane | merge | cut) | after(lane) $hard]
   off_road:
     phrases: [off road | offroad]
   closest:
     phrases: [(closest | nearest) before(<object>) | (closest | nearest) to <ego>]
     implied: [<object> to <ego>]
   plain:  # These add nothing to the class.
-    phrases: ["(another | other | different | visible | separate) before(<object>) | at same time | simultaneously"]
+    phrases: ["(another | other | both | different | visible | separate) before(<object>) | at same time | simultaneously"]
   each_other:
-    phrases: ["[with | to | of] (each other | one another)"]
+    phrases: [each other | one another]

@@ -129,7 +129,9 @@ def _read_place_in_queue(party: Party, phrase: Phrase, may_be_next: bool) -> Non
 def _read_company(party: Party, where: Phrase, phrase: Phrase) -> None:
     """Put the others of "in a lane with a bus" and "near a crosswalk with people" there too."""
     place = where.objects[0]
-    if not phrase.objects or any(other.phrases for other in phrase.objects):
+    if not phrase.objects or any(
+        each.action.takes_object for o in phrase.objects for each in o.phrases
+    ):
         return
     if str(place.place).endswith("lane") and where.action.name != "traversing":
         phrase.action = _SHARING if is_of(phrase.objects[0], WHEELED) else phrase.action

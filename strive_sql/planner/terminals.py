@@ -12,8 +12,6 @@ from strive_sql.planner.lexer import Lexer
 from strive_sql.planner.tokens import Quantity
 from strive_sql.planner.vocabulary import Vocabulary
 
-# A longer query is no single scenario. The rest of it is left over.
-_MOST_LEXEMES = 36
 _TAKE_REACH = (
     "near close far ahead behind directly_ahead directly_behind left right either_side both_sides "
     "beside in_path"
@@ -33,7 +31,7 @@ class _Reader:
         self._words = vocabulary.words
         self._actions = vocabulary.actions
         self._out: list[Lexeme] = []
-        self._items = lexer.lexemes()[:_MOST_LEXEMES]
+        self._items = lexer.lexemes()
         self._items = list(self._with_negations_read())
         self._join_neighbours()
 
@@ -71,7 +69,7 @@ class _Reader:
             elif is_nominal and form in ("without", "w/o"):
                 yield item
                 yield Lexeme("RELATION", item.end, item.end, action=self._actions["with"])
-            elif is_clear and after.action and form != "-":
+            elif is_clear and after.action and form not in ("-", *self._words["cessations"]):
                 yield item
             else:
                 skipped = scopes[item.start]
@@ -107,7 +105,7 @@ class _Reader:
             noun = self._noun_after(at + 1, self._last().terminal == "NOUN")
             if noun is not None:
                 has_verb = any(each.action and each.terminal != "ADJECTIVE" for each in self._out)
-                opens_clause = has_verb and self._is_finite(noun + 1)
+                opens_clause = (has_verb and self._is_finite(noun + 1)) or self._is_setting(noun)
                 item.terminal = "JOINT" if opens_clause else f"{item.terminal}_NOUN"
         if self._out or item.terminal == "JOINT":
             self._out.append(item)
@@ -118,6 +116,8 @@ class _Reader:
             noun = self._noun_after(at, True)
             if last.terminal and not last.joint and lead & self._words["possession"]:
                 self._out.append(Lexeme("RELATION", action=self._actions["with"]))
+            elif last.noun and noun is not None and self._is_setting(noun):
+                self._out.append(Lexeme("JOINT", joint="and"))
             elif last.noun and noun is not None and self._at(noun + 1).terminal == "RELATION":
                 self._out.append(Lexeme("_WHOM"))
         if item.action:
@@ -146,6 +146,12 @@ class _Reader:
         if self._wants_object(item) and self._noun_after(at + 1, True) is None:
             self._add_unknown_noun(range(item.end, item.end + 1))
 
+    def _is_setting(self, noun: int) -> bool:
+        """Whether this noun is the subject, after an opening such as "at a crosswalk"."""
+        has_party = any(each.noun and each.noun.classes for each in self._out)
+        token = self._at(noun).noun
+        return not has_party and bool(token and token.classes) and self._last().terminal == "NOUN"
+
     def _add(self, at: int, item: Lexeme) -> None:
         self._out += [self._at(at - 1), item] if self._at(at - 1).terminal == "NOT" else [item]
 
@@ -170,7 +176,7 @@ class _Reader:
 
     def _wants_object(self, item: Lexeme) -> bool:
         """Tell "ahead of" from "ahead"."""
-        if item.terminal != "RELATION":
+        if item.terminal != "RELATION" or item.is_closed:
             return False
         return (
             item.start == item.end or self._tokens[item.end - 1].form not in self._words["closers"]
@@ -209,7 +215,13 @@ class _Reader:
     def _may_be_adjective(self, item: Lexeme) -> bool:
         if not item.action or item.quantity or item.start == item.end:
             return False
-        last = self._tokens[item.end - 1]
+        own = sorted(item.covers | item.side_tokens) or [item.start]
+        has_noun_inside = any(
+            token.classes for token in self._tokens[item.start : min(own[-1], item.end - 1)]
+        )
+        if item.name == "closest" or has_noun_inside:  # "Waiting for a bus to pass."
+            return item.name == "closest"
+        last = self._tokens[min(own[-1], item.end - 1)]
         if item.action.kind == "preposition":
             return last.form in self._words["adjectives"] and item.end == item.start + 1
         return not last.has_s_ending and last.form not in self._words["prepositions"]

@@ -35,7 +35,7 @@ class Action:
     any_pair: bool = False
     includes: tuple[str, ...] = ()
     caption_states: "Action | None" = None
-    stands_in: bool = False
+    stands_in: str | None = None
     details: Patterns[str] | None = None
     examples: tuple[str, ...] = ()
 
@@ -104,7 +104,7 @@ class Vocabulary:
             any_pair="any_pair" in entry,
             includes=tuple(entry.get("includes", ())),
             caption_states=self.actions.get(entry.get("caption_states")),
-            stands_in="stands_in" in entry,
+            stands_in=entry.get("stands_in"),
             details=None if kind == "preposition" else Patterns(parser, _labelled(details)),
             examples=tuple(entry.get("examples", ())),
         )

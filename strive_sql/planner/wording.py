@@ -20,6 +20,7 @@ _NOUNS = {
     "vulnerable": "a vulnerable road user",
 }
 _SIDES = {"left": "on its left", "right": "on its right"}
+_PLACES = {"ahead": "ahead of", "left": "to the left of", "right": "to the right of"}
 _JOINERS = {"any_of": " or ", "first_known": ", or if that is unknown "}
 _PART = re.compile(r"\[([^\]]*)\]|([^\[]+)")
 _SLOT = re.compile(r"\{(\w+)(!s)?\}")
@@ -50,14 +51,22 @@ def _split(rule: Rule) -> tuple[str | None, list[str]]:
             deeds.append(f"is {its_noun}")
         noun = noun or its_noun
         deeds += its_deeds
-    return noun, deeds if op in ("all_of", "rule") else [*deeds, _deed(rule)]
+    if op in ("all_of", "rule"):
+        return noun, deeds
+    inner = rule.get("first") or rule.get("signal")
+    noun = _split(inner)[0] if inner and op not in ("unless", "while_ego") else noun
+    if op == "without":
+        deeds = _split(rule["signal"])[1]
+    return noun, [*deeds, _deed(rule, noun)]
 
 
 def _swapped(relation: Rule) -> tuple[str | None, list[str]]:
     if not relation.get("others") or relation.get("second"):
         return None, [f"is related to {_other(relation)}"]
     noun, deeds = _split(relation["others"])
-    deed = _deed(relation | {"others": "it"})
+    if f"swap {relation['op']}" in _templates():
+        return noun, [*deeds, _deed(relation, noun, "swap ")]
+    deed = _deed(relation | {"others": "it"}, None)
     return noun, [*deeds, f"is where {_other(relation['subject'])} {deed}"]
 
 
@@ -68,34 +77,36 @@ def _alternatives(rules: list[Rule], joiner: str) -> tuple[str | None, list[str]
     return joiner.join(map(_other, rules)), []
 
 
-def _deed(rule: Rule) -> str:
+def _deed(rule: Rule, noun: str | None, prefix: str = "") -> str:
     op = rule["op"]
     declared = OPERATORS[op].parameters if op in OPERATORS and OPERATORS[op].is_shorthand else ()
     given = {name: value for name, value in rule.items() if value is not None}
     values = {"second": rule.get("others")} | {p.name: p.default for p in declared} | given
-    if op in ("in_direction", "crossed_by"):
+    if "side" in values:
+        values["place"] = _PLACES.get(values["side"], values["side"])
         values["side"] = _SIDES.get(values["side"], values["side"])
     unsaid = {name for name, value in values.items() if value in (None, "any", 0)}
     unsaid |= {"at_least"} if values.get("at_least") == 1 else set()
     others = ", ".join(f"{name} {{{name}}}" for name in given if name not in ("op", "subject"))
-    template = _templates().get(op, f"meets {op} ({others})")
+    name = "while other" if values.get("by") == "other" else prefix + op
+    template = _templates().get(name, f"meets {op} ({others})")
     kept = "".join(
         optional or required
         for optional, required in _PART.findall(template)
         if all(name in values.keys() - unsaid for name, _ in _SLOT.findall(optional))
     )
-    return _SLOT.sub(lambda slot: _value(values[slot[1]], is_track=bool(slot[2])), kept)
+    return _SLOT.sub(lambda slot: _value(values[slot[1]], bool(slot[2]), noun), kept)
 
 
-def _value(value: Any, is_track: bool) -> str:
+def _value(value: Any, is_track: bool, noun: str | None) -> str:
     if isinstance(value, dict):
-        return _other(value) if is_track else _predicate(value)
+        return _other(value) if is_track else _predicate(value, noun)
     return f"{value:g}" if isinstance(value, int | float) else str(value)
 
 
-def _predicate(rule: Rule) -> str:
+def _predicate(rule: Rule, known_noun: str | None = None) -> str:
     noun, deeds = _split(rule)
-    deeds = [f"is {noun}", *deeds] if noun else deeds
+    deeds = [f"is {noun}", *deeds] if noun not in (None, known_noun) else deeds
     return f"({' and '.join(deeds)})" if len(deeds) > 1 else "".join(deeds) or "is there"
 
 

@@ -18,7 +18,7 @@ containing: "{signal}, in a stretch in which it {marker}"
 overall_change: "{signal}, while {field} changes[ by {minimum} or more]"
 then: first {first}, and then[ within {within_s} s] {second}
 relation: >-
-  has[ at least {at_least} of] {others!s}[ within {within_m} m][, which as seen from it {condition}][,
+  has[ {at_least} or more tracks, each] {others!s}[ within {within_m} m][, which as seen from it {condition}][,
   counting the nearest {nearest}][, counting only number {nth} by distance]
 between: is between {others!s} and {second!s}[, within {within_m} m of each]
 stationary: stays in one place
@@ -38,12 +38,12 @@ at_stop_sign: is up to {within_m} m before a stop sign
 wrong_way: drives against its lane
 jaywalking: jaywalks
 without: >-
-  {signal}, but is not one that {excluded}[, nor was in the last {before_s} s][, nor will be in the next
-  {after_s} s]
-while: "{signal}, while the {by} track {meanwhile}"
-near: is within {within_m} m of[ at least {at_least} of] {others!s}
+  is not one that {excluded}[, from {before_s} s before][ to {after_s} s after]
+while: "{signal}, while it {meanwhile}"
+while other: "{signal}, while within {within_m} m there is {meanwhile!s}"
+near: is within {within_m} m of[ {at_least} or more tracks, each] {others!s}
 in_direction: >-
-  has[ at least {at_least} of] {others!s} {side} within {within_m} m[, at most {margin_m} m out of
+  has[ {at_least} or more tracks, each] {others!s} {side} within {within_m} m[, at most {margin_m} m out of
   line][, counting the nearest {nearest}]
 facing: faces {others!s} within {within_m} m
 heading_toward: heads toward {others!s} within {within_m} m
@@ -56,3 +56,12 @@ nth_in_lane: has {others!s} as number {n} {side} in its lane
 time_to_collision: is under {under_s} s from hitting {others!s}
 headway: is under {under_s} s behind {others!s}
 post_encroachment: covers the same ground as {others!s} within {under_s} s
+
+# The same relations, as `swap` says them of the related track.
+swap in_direction: >-
+  is {place} {subject!s} within {within_m} m[, at most {margin_m} m out of line][, as one of {at_least}
+  or more][, among the nearest {nearest}]
+swap near: is within {within_m} m of {subject!s}[, as one of {at_least} or more]
+swap following: is followed by {subject!s} within {within_m} m
+swap crossed_by: crosses[ {sense}] {place} {subject!s} within {within_m} m
+swap nth_in_lane: is number {n} {place} {subject!s} in its lane

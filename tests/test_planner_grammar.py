@@ -1,0 +1,219 @@
+"""Queries of several parts. The phrasings and their rules are model-written and model-labelled.
+
+benchmarks/planner_quality.py checks such rules by what they return on scenes.
+"""
+
+import pytest
+
+from fix_planner import short
+from strive_sql.planner import Context, Target
+
+
+@pytest.fixture(scope="module")
+def plan(planner, encode):
+    return lambda query, context=None: planner.plan(query, encode([query])[0], context)
+
+
+@pytest.fixture(scope="module")
+def rule(plan):
+    def rule(query):
+        result = plan(query)
+        assert result.leftover == (), query
+        return short(result.rule)
+
+    return rule
+
+
+def cases(text):
+    """Read lines of `query => rule`. An indented line goes on with the one before."""
+    lines = text.strip().replace("\n    ", " ").splitlines()
+    return pytest.mark.parametrize(("query", "expected"), [line.split(" => ") for line in lines])
+
+
+@cases("""
+parked van => stationary(<van>)
+a van that never moves => stationary(<van>)
+tram near a dog => near(<tram>, <dog>)
+cones on the crosswalk => at_crossing(<cone>)
+a truck in a bike lane => on_lane_type(<truck>, bike)
+van within 12 m of a junction => near_intersection(<van>, within_m=12)
+van facing a school bus => facing(<van>, <school_bus>)
+dog walking toward a tram => heading_toward(<dog>, <tram>)
+van following a tram => following(<van>, <tram>)
+van waiting at a stop sign => all_of(event(stopped, <van>), at_stop_sign(<van>))
+dog at a stop sign => near(<dog>, <stop_sign>, within_m=5)
+van driving the wrong way => wrong_way(<van>)
+""")
+def test_words_for_refavs_functions_keep_their_defaults(rule, query, expected):
+    assert rule(query) == expected
+
+
+@cases("""
+van behind a tram => swap(in_direction(<tram>, <van>, behind))
+tram behind a van => swap(in_direction(<van>, <tram>, behind))
+tram with a van behind it => in_direction(<tram>, <van>, behind)
+a tram that has a van on its left => in_direction(<tram>, <van>, left)
+van on the left => swap(in_direction(<ego>, <van>, left))
+van on our right => swap(in_direction(<ego>, <van>, right))
+van followed by a tram => swap(following(<tram>, <van>))
+a van that a tram is following => swap(following(<tram>, <van>))
+van overtakes a truck => event(overtaking, <van>, target=<truck>)
+van is overtaken by a truck => event(being_overtaken, <van>, target=<truck>)
+van with a truck cutting in => event(being_cut_off, <van>, target=<truck>)
+dog crosses in front of a van => swap(crossed_by(<van>, <dog>))
+van crossed by a dog => crossed_by(<van>, <dog>)
+a crosswalk with a dog => at_crossing(<dog>)
+van with dogs on both sides =>
+    all_of(in_direction(<van>, <dog>, left), in_direction(<van>, <dog>, right))
+van with a dog ahead or behind =>
+    any_of(in_direction(<van>, <dog>, ahead), in_direction(<van>, <dog>, behind))
+""")
+def test_the_subject_is_referred_and_the_object_related(rule, query, expected):
+    assert rule(query) == expected
+
+
+def test_the_ego_is_referred_when_it_acts_and_stored_scores_still_answer(plan):
+    result = plan("ego overtakes a truck")
+
+    assert short(result.rule) == "relation(<ego>, event(being_overtaken, <truck>), within_m=1000)"
+    assert result.targets == (Target("being_overtaken", ("truck",)),)
+
+
+@cases("""
+dog near a van that is behind a tram => near(<dog>, swap(in_direction(<tram>, <van>, behind)))
+van near a reversing truck => near(<van>, event(reversing, <truck>))
+van near a truck reversing => near(<van>, event(reversing, <truck>))
+van near a truck is reversing => all_of(near(<van>, <truck>), event(reversing, <van>))
+van near cones reversing => all_of(near(<van>, <cone>), event(reversing, <van>))
+van facing a dog on a crosswalk => facing(<van>, at_crossing(<dog>))
+dog facing a van at a crosswalk => facing(at_crossing(<dog>), <van>)
+dog between a van and a tram on the road => between(on_road(<dog>), <van>, <tram>)
+at a crosswalk, a van reversing => event(reversing, at_crossing(<van>))
+dog near a parked van or a moving tram =>
+    any_of(near(<dog>, stationary(<van>)), near(<dog>, moving(<tram>)))
+""")
+def test_a_phrase_goes_with_the_nearest_noun_that_it_can_describe(rule, query, expected):
+    assert rule(query) == expected
+
+
+@cases("""
+van near four dogs => near(<van>, <dog>, at_least=4)
+van near more than 4 dogs => near(<van>, <dog>, at_least=5)
+van near 4+ dogs => near(<van>, <dog>, at_least=4)
+van with no dogs nearby => without(<van>, near(<van>, <dog>))
+van with fewer than three dogs nearby => without(<van>, near(<van>, <dog>, at_least=3))
+van near exactly two dogs =>
+    without(near(<van>, <dog>, at_least=2), near(<van>, <dog>, at_least=3))
+three vans behind a tram => swap(in_direction(<tram>, <van>, behind, at_least=3))
+a group of dogs => near(<dog>, <dog>, within_m=5, at_least=2)
+van facing a dog group => facing(<van>, near(<dog>, <dog>, within_m=5, at_least=2))
+two vans facing each other => facing(<van>, <van>)
+a van with two cars ahead => in_direction(<van>, <car>, ahead, at_least=2)
+a van two cars ahead => all_of(<van>, swap(nth_in_lane(<ego>, <vehicle>, n=2, ahead)))
+the third vehicle behind us => swap(nth_in_lane(<ego>, <vehicle>, n=3, behind))
+the vehicle ahead => swap(nth_in_lane(<ego>, <vehicle>, n=1, ahead))
+""")
+def test_counts_and_places_in_a_queue(rule, query, expected):
+    assert rule(query) == expected
+
+
+@cases("""
+van over 72 km/h => moving(<van>, min_mps=20)
+van faster than 72km/h => moving(<van>, min_mps=20)
+van at more than twenty five miles per hour => moving(<van>, min_mps=11.18)
+van slower than 2.5 m/s => moving(<van>, min_mps=0, max_mps=2.5)
+van moving between 5 and 10 meters per second => moving(<van>, min_mps=5, max_mps=10)
+van at 10 m/s => moving(<van>, min_mps=9, max_mps=11)
+van within 100 ft of a dog => near(<van>, <dog>, within_m=30.48)
+van more than 8 metres from any dog => without(<van>, near(<van>, <dog>, within_m=8))
+van following a tram within 7m => following(<van>, <tram>, within_m=7)
+van braking at over 3 m/s² => braking(<van>, min_mps2=3)
+van less than 1 s behind a tram => headway(<van>, <tram>, under_s=1)
+van stopped for 2 minutes => lasting(event(stopped, <van>), scale_s=240, minimum_s=120)
+""")
+def test_quantities_are_converted_to_si_units(rule, query, expected):
+    assert rule(query) == expected
+
+
+@cases("""
+van stops then reverses => then(event(coming_to_stop, <van>), event(reversing, <van>))
+van reverses then stops => then(event(reversing, <van>), event(coming_to_stop, <van>))
+van reverses after stopping => then(event(coming_to_stop, <van>), event(reversing, <van>))
+after stopping, a van reverses => then(event(coming_to_stop, <van>), event(reversing, <van>))
+van stops, then reverses within 2 s =>
+    then(event(coming_to_stop, <van>), event(reversing, <van>), within_s=2)
+van stops and reverses =>
+    all_of(event(coming_to_stop, <van>), ever(event(reversing, <van>), after_s=5))
+van swerves while reversing => all_of(event(swerving, <van>), event(reversing, <van>))
+van swerving or reversing => any_of(event(swerving, <van>), event(reversing, <van>))
+parked van while a tram reverses => while(stationary(<van>), event(reversing, <tram>), by=other)
+van not on the road => without(<van>, on_road(<van>))
+van not near a dog => without(<van>, near(<van>, <dog>))
+van that doesn't reverse => without(<van>, event(reversing, <van>), before_s=3600, after_s=3600)
+van swerves without braking =>
+    without(event(swerving, <van>), event(slowing, <van>), before_s=5, after_s=5)
+""")
+def test_order_overlap_and_negation(rule, query, expected):
+    assert rule(query) == expected
+
+
+def test_conditions_on_one_other_track_make_one_relation(plan):
+    rule = plan("van with a tram behind it in the same lane within 20 m").rule
+
+    assert (rule["op"], rule["within_m"]) == ("relation", 20)
+    assert "forward_m < 0" in short(rule["condition"])
+    assert "same_lane = 1" in short(rule["condition"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("pedestrain near a bycicle", "pedestrian near a bicycle"),
+        ("lorries at the junctoin", "truck at an intersection"),
+        ("VAN_BEHIND_BUS", "van behind bus"),
+        ("please find all vans which are next to a coach", "van beside a bus"),
+    ],
+)
+def test_typos_plurals_and_synonyms_give_the_same_rule(rule, typed, meant):
+    assert rule(typed) == rule(meant)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected", "words"),
+    [
+        ("van near a tree behind a tram", "swap(in_direction(<tram>, <van>, behind))", "near tree"),
+        ("van honking near a dog", "near(<van>, <dog>)", "honking"),
+        ("van within 50 m of a junction", "event(present, <van>)", "within 50 m junction"),
+        ("van not honking near a dog", "event(present, <van>)", "not honking near dog"),
+        ("van stops turning", "event(present, <van>)", "stops turning"),
+        ("van reverses while", "event(reversing, <van>)", "while"),
+        ("van reverses or explodes", "event(reversing, <van>)", "or explodes"),
+    ],
+)
+def test_what_the_grammar_cannot_place_is_left_over(plan, query, expected, words):
+    result = plan(query)
+
+    assert (short(result.rule), " ".join(w.word for w in result.leftover)) == (expected, words)
+
+
+def test_crossing_the_road_uses_the_map_if_there_is_one(plan):
+    query = "pedestrian crosses the road"
+
+    assert "at_crossing" in short(plan(query).rule)
+    assert plan(query, Context(has_map=False)).targets == (
+        Target("crossing_path", ("pedestrian",)),
+    )
+
+
+def test_the_bdd_x_queries_name_the_egos_events(plan, shared_data):
+    lines = (shared_data / "bdd-x" / "queries.tsv").read_text().splitlines()[1:]
+    events = (
+        "accelerating slowing coming_to_stop stopped turn_left turn_right lane_change_left "
+        "lane_change_right steady_driving"
+    )
+
+    plans = [plan(line.split("\t")[0]) for line in lines]
+
+    assert [(p.targets, p.leftover) for p in plans] == [
+        ((Target(event, ("ego",)),), ()) for event in events.split()
+    ]

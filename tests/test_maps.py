@@ -14,6 +14,7 @@ from strive_sql.geometry.motion import Motion, estimate
 from strive_sql.geometry.timeline import Timeline
 from strive_sql.maps.facts import map_facts
 from strive_sql.maps.lane_graph import Link
+from transforms import mirrored_map
 
 T_S = np.arange(100) / 10
 
@@ -271,23 +272,10 @@ def test_moving_a_real_scene_with_its_map_changes_nothing(real_scenes, angle_rad
 
 
 def test_mirroring_a_real_scene_swaps_left_and_right(real_scenes):
-    flip = np.array([1, -1])
     for log, timeline, m in real_scenes:
-        lanes = tuple(
-            replace(
-                lane,
-                left_m=lane.right_m * flip,
-                right_m=lane.left_m * flip,
-                left_neighbour=lane.right_neighbour,
-                right_neighbour=lane.left_neighbour,
-            )
-            for lane in log.map.lanes
-        )
-        areas = log.map.crossings_m, log.map.drivable_areas_m
-        road_map = RoadMap(lanes, *(tuple(each * flip for each in kind) for kind in areas))
         mirrored = Motion(m.x_m, -m.y_m, m.vx_mps, -m.vy_mps, -m.heading_rad, -m.yaw_rate_radps)
 
-        after = real_facts(replace(log, map=road_map), timeline, mirrored)
+        after = real_facts(replace(log, map=mirrored_map(log.map)), timeline, mirrored)
 
         assert after.fields["lane_change"].any()
         swapped = after.fields | {"lane_change": -after.fields["lane_change"]}

@@ -8,7 +8,16 @@ from pytest import approx, mark
 
 import naive
 import scenes
-from random_cases import BASIC, case, random_cases, random_rule, signals, traffic_cases
+from random_cases import (
+    BASIC,
+    RELATING,
+    case,
+    pick,
+    random_cases,
+    random_rule,
+    signals,
+    traffic_cases,
+)
 from scenes import change, clock, gate, hits, log, objects, op, track
 from strive_udf import engine
 from strive_udf.fields import CONDITION_FIELDS, FROM_EGO_FIELDS
@@ -52,6 +61,27 @@ def test_a_pairs_field_matches_its_definition(field):
     rule = op("relation", subject=objects("any"), others=objects("car"), condition=condition, nth=1)
 
     assert checked(rule, traffic_cases()[:6])
+
+
+@mark.parametrize("name", RELATING)
+def test_mining_gives_the_tracks_that_hold_and_those_that_made_them(name):
+    rng, names = np.random.default_rng(list(name.encode())), ("all_of", "any_of", "unless", "near")
+
+    for _ in range(4):
+        rule, (packed, scene) = random_rule(rng, 2, name, names), pick(rng, *traffic_cases())
+        first_s = min(t for _, t in scene.samples)
+
+        referred, related = (
+            {
+                (track_id, t)
+                for track_id, t in scene.samples
+                if any(a <= t - first_s <= b for a, b in role.get((0, track_id), []))
+            }
+            for role in scenes.packed_mined(rule, [packed], merge_s=0)
+        )
+
+        assert referred == {key for key, value in scene.signal(rule).items() if value > 0}, rule
+        assert related == scene.related(rule, referred), rule
 
 
 @mark.parametrize("aggregate", ["any", "consensus"])

@@ -5,6 +5,7 @@ import time
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
 import psycopg
 import pytest
 from psycopg.rows import dict_row
@@ -178,6 +179,19 @@ def test_statistics_have_a_collections_own_fields_and_no_unknown_ones(client, mo
     assert "grip" not in statistics(module_database_url, "demo")
     with pytest.raises(psycopg.errors.InvalidParameterValue, match="no collection 'other'"):
         statistics(module_database_url, "other")
+
+
+def test_statistics_read_no_more_logs_than_their_budget_holds(database_url, tmp_path):
+    log, tick = np.divmod(np.arange(402_000), 201_000)
+    columns = {"log_id": log, "timestamp_s": tick / 1000, "speed_mps": 10.0 + log}
+    ego = pl.DataFrame(columns).with_columns(track_id=pl.lit("ego"), category=pl.lit("ego"))
+    ego.write_parquet(tmp_path / "tracks.parquet")
+    with strive_sql.connect(database_url) as client:
+        assert not client.ingest([tmp_path], "long").errors
+
+    speed = statistics(database_url, "long")["speed_mps"]
+
+    assert speed["p01"] == speed["p99"] in (10, 11)
 
 
 def test_an_empty_database_has_no_statistics(database_url):

@@ -136,7 +136,7 @@ def test_weather_or_a_cause_caps_the_confidence(llm, reader, query, is_qualified
     [
         ("the car zorbles at a turquoise gazebo", ["Car zorbles"], "gazebo"),
         ("car zorbles left", ["car", "zorbles", "invented"], "left"),
-        ("bus zorbles", ["bus", "zorbles"], "bus"),
+        ("show me a lorry that zorbles", ["lorry", "zorbles"], "lorry"),
         ("car zorbles in snow", ["car", "zorbles", "snow"], "snow"),
     ],
 )
@@ -164,13 +164,20 @@ def test_nonsense_gets_no_rule_in_one_call(llm, reader):
     assert jobs(llm) == ["match"]
 
 
-def test_the_grammars_partial_rule_stays_if_the_llm_writes_none(llm, reader):
-    llm.script(matched(0.1), adapted(None))
+def test_a_rule_that_expresses_no_word_is_not_used(llm, reader):
+    llm.script(matched(expressed=[]))
+
+    assert reader.explain("purple giraffe juggling").rule_sql is None
+
+
+@pytest.mark.parametrize("rule", [None, SIDESTEP])
+def test_the_grammars_partial_rule_stays_unless_the_llm_covers_as_much(llm, reader, rule):
+    llm.script(matched(0.1), adapted(rule, ["car"]))
 
     plan = reader.explain(f"{COVERED} zorbly")
 
     assert "hard_braking" in plan.rule_sql
-    assert plan.unmatched == "zorbly"
+    assert (plan.unmatched, plan.source, plan.dense_weight) == ("zorbly", "library", 0.3)
 
 
 def test_the_router_cannot_switch_off_the_branch_that_checks_the_query(llm, reader):

@@ -16,8 +16,7 @@ and from the field statistics. A field with no statistics is unknown in these lo
 for conditions. Use metadata and attribute only with a listed key and value. Leave out what tracks \
 cannot show, such as colours. first_reading is a grammar's partial attempt, and may be wrong.
 Answer in JSON: {"rule": RULE, "expressed": [WORDS]}. expressed has each word of the query that \
-the rule checks, or that asks for nothing, like "show me". No other. If no rule can check any \
-part, rule is null.
+the rule checks, and no other. If no rule can check any part, rule is null.
 """
 
 

@@ -3,70 +3,51 @@
 The model names the words that its rule expresses, so one that it overlooks is left over.
 """
 
-import re
-
 from strive_sql.llm import language
 from strive_sql.llm.question import Json, array_of, one_of, texts
-from strive_sql.planner import Leftover, Plan
+from strive_sql.planner import Leftover, Plan, leftovers, nouns, vocabulary, words
+from strive_sql.planner.tokens import EGO, NUMBER, Token
 from strive_udf import taxonomy
-
-_PUNCTUATION = ",.;:!?()\"'"
-_FILLER = re.compile(
-    "an?|the|its|their|that|which|who|is|are|was|were|be|being|has|have|does|do"
-    "|and|of|to|in|into|on|at|with"
-)
-_WEATHER = re.compile(
-    r"\b(?:(?:rain|snow|fog|mist|sleet|storm|frost|drizzl|hail)(?:e|s|y|gy|ing)?"
-    r"|ic[ey]|wet|slippery|windy|sunny|weather)\b",
-    re.IGNORECASE,
-)
-_CAUSE = re.compile(r"\b(?:because|(?:due|owing) to|caused by|to avoid)\b", re.IGNORECASE)
-_PLACES = ("lane", "lanes", "crossing", "crossings", "crosswalk", "sign", "signs")
-
-
-def is_qualified(query: str) -> bool:
-    """Whether the query plainly names weather or a cause, whatever the model says."""
-    return bool(_WEATHER.search(query) or _CAUSE.search(query))
-
-
-def words(text: str) -> list[str]:
-    return [word for each in text.split() if (word := each.strip(_PUNCTUATION))]
 
 
 def schema(query: str) -> Json:
-    found = words(query)
+    found = [word.text for word in words.split(query)]
     return array_of(one_of(dict.fromkeys(found)), len(found))
 
 
 def read(answer: Json) -> frozenset[str]:
-    return frozenset(words(" ".join(texts(answer, "expressed")).casefold()))
+    return frozenset(word.form for word in words.split(" ".join(texts(answer, "expressed"))))
 
 
-def leftovers(
+def unchecked(
     query: str, rule: Json, expressed: frozenset[str], offline: Plan
 ) -> tuple[Leftover, ...]:
-    """A word that the grammar read is structure, which no caption can vouch for."""
-    searchable = {each.word for each in offline.leftover if each.searchable}
+    known = vocabulary.load()
+    tokens = nouns.tokenize(words.split(query), known)
+    excused = expressed.union(known.words["filler"], known.words["skipped"])
     parts = language.parts(rule)
-    found = words(query)
-    forms = [word.casefold() for word in found]
+    covered = {
+        at
+        for at, token in enumerate(tokens)
+        if all(word.form in excused for word in token.words) and _could_check(parts, token)
+    }
+    # No caption can vouch for a word that the grammar took as structure, or as negated.
+    searchable = {each.word for each in offline.leftover if each.searchable}
     return tuple(
-        Leftover(word, word in searchable)
-        for word, form, following in zip(found, forms, [*forms[1:], ""], strict=True)
-        if not _FILLER.fullmatch(form)
-        and not (form in expressed and _could_check(parts, form, following))
+        Leftover(each.word, each.word in searchable)
+        for each in leftovers.leftovers(tokens, covered, ())
     )
 
 
-def _could_check(parts: list[Json], word: str, following: str) -> bool:
+def _could_check(parts: list[Json], token: Token) -> bool:
     """Refute the claims that the rule itself shows to be false."""
-    if _WEATHER.search(word) or _CAUSE.search(word):
-        return any(part["op"] == "metadata" for part in parts)
-    if any(character.isdigit() for character in word):
-        return any(part["op"] not in ("event", "objects") for part in parts)
-    name = next((n for n in taxonomy.CLASSES if word in (n, f"{n}s", f"{n}es")), None)
-    # The ego is implied by many operators, and often called the car. "Bus lane" names no bus.
-    if name in (None, "ego", "other", "sign") or following in _PLACES:
+    ops = {part["op"] for part in parts}
+    if token.form in vocabulary.load().words["weather"]:
+        return "metadata" in ops
+    if NUMBER in token.keys:
+        return bool(ops - {"event", "objects"})
+    if not token.classes or EGO in token.keys:  # Many operators imply the ego.
         return True
-    classes = taxonomy.expand(each for part in parts for each in part.get("classes", ()))
-    return name in classes or (name == "car" and "ego" in classes)
+    names = [name for part in parts for name in part.get("classes", ())]
+    names += ["stop_sign"] * ("at_stop_sign" in ops) + ["car"] * ("ego" in names)
+    return bool(taxonomy.expand(names) & taxonomy.expand(token.classes))

@@ -16,11 +16,11 @@ from strive_sql.llm.question import (
     share,
     texts,
 )
+from strive_sql.planner.leftovers import QUALIFIED_CONFIDENCE, is_qualified
 from strive_sql.planner.plan import Weights
 from strive_udf import taxonomy
 
 REUSE_CONFIDENCE = 0.6
-QUALIFIED_CONFIDENCE = 0.55
 
 _EVIDENCE = ("caption_share", "has_map", "columns")
 _INSTRUCTIONS = """\
@@ -32,8 +32,7 @@ is_qualified: whether the query adds weather or a cause, as in "skids on ice".
 confidence: from 0 to 1. Give 0.6 or more only if that event, done by those classes, is all that \
 the query says of motion and position. Give less if it adds another road user than the ego, a \
 place, a number, a negation or a sequence: a new rule is then written.
-expressed: each word of the query that the event and classes check, or that asks for nothing, \
-like "show me". No other.
+expressed: each word of the query that the event and classes check, and no other.
 weights: how far to trust each ranking, from 0 to 1. rule tests motion, position, classes, the \
 listed columns and metadata, and places on the road if has_map. dense matches the meaning of \
 captions, and text their exact words: scenery, colours, weather. Where caption_share is low, few \
@@ -64,7 +63,7 @@ def question(query: str, context: Json) -> Question[Match]:
         if event not in (None, *events):
             raise InvalidAnswerError("event must be null, or the name of one of the events.")
         confidence = share(answer, "confidence")
-        if answer.get("is_qualified") is True or coverage.is_qualified(query):
+        if answer.get("is_qualified") is True or is_qualified(query):
             confidence = min(confidence, QUALIFIED_CONFIDENCE)
         return Match(
             event,

@@ -25,8 +25,6 @@ class LlmPlanner:
         self, query: str, context_json: str, offline: Plan, details_json: str | None
     ) -> Plan | str:
         """Return the plan or, if the adapter needs strive.plan_details, the event to ask it for."""
-        if not coverage.words(query):
-            return offline
         key = query, context_json
         context = json.loads(context_json)
         match = self._matches.get(key, lambda: self.llm.ask(matcher.question(query, context)))
@@ -45,12 +43,14 @@ class LlmPlanner:
         if found is None:
             return match.event or ""
 
-        plan = offline
+        plan = offline if offline.rule else replace(offline, author="llm")
         if found.rule:
-            leftover = coverage.leftovers(query, found.rule, found.expressed, offline)
-            plan = replace(plan, rule=found.rule, confidence=match.confidence, leftover=leftover)
-        author = offline.author if offline.rule and not found.rule else "llm"
-        return replace(plan, author=author, routed=_normalised(match.weights, bool(plan.rule)))
+            leftover = coverage.unchecked(query, found.rule, found.expressed, offline)
+            every_word = coverage.unchecked(query, found.rule, frozenset(), offline)
+            # A weak model must not bring a rule about nothing, or cover less than the grammar.
+            if leftover != every_word and len(leftover) <= len(offline.leftover):
+                plan = Plan(found.rule, match.confidence, offline.text, leftover, "llm")
+        return replace(plan, routed=_normalised(match.weights, bool(plan.rule)))
 
 
 def _normalised(weights: Weights, has_rule: bool) -> Weights:

@@ -70,7 +70,7 @@ class Answers:
 
     def _plan(self, query: str, context_json: str, details_json: str | None) -> str:
         offline, answer = self._cached_offline_plan(query, context_json)
-        if offline.rule and not offline.leftover:
+        if not offline.leftover:
             return answer
         try:
             if (planner := self._llm_planner()) is None:

@@ -46,6 +46,8 @@ FINDS = {
     "containing": {"speeds": "ego stopper"},
     "overall_change": {"speeds": "stopper"},
     "then": {"speeds": "restarter"},
+    "windowed": {"speeds": "racer"},
+    "rescaled": {"speeds": "racer"},
     "relation": {"braking": "ego / broken_down parked", "merges": ""},
     "between": {"pedestrians": "between_cars / car_1 car_2"},
     "swap": {"traffic": "first / ego"},

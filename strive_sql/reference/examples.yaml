@@ -85,6 +85,15 @@ then:
   finds: Anything that brakes, and speeds up again within 3 s.
   rule: strive.then(strive.braking(), strive.accelerating(), within_s => 3)
 
+# Trends and scales
+
+windowed:
+  finds: Anything that covers over 80 m in the next 4 s. The score reaches 1 at 140 m.
+  rule: strive.windowed('speed_mps', statistic => 'total', after_s => 4, zero => 80, one => 140)
+rescaled:
+  finds: Anything faster than 20 m/s. The score reaches 1 at 30 m/s.
+  rule: strive.rescaled(strive.level('speed_mps', zero => 0, one => 40), zero => 0.5, one => 0.75)
+
 # Relations
 
 relation:

@@ -6,6 +6,7 @@ from strive_udf import engine, mining, packing, rules
 from strive_udf.batch import Batch, Blocks, Columns, Logs
 from strive_udf.calls import all_of, call, gate
 from strive_udf.evaluation import Evaluation
+from strive_udf.fitting import loops
 
 
 def warm_up() -> None:
@@ -18,6 +19,7 @@ def warm_up() -> None:
     steps = (
         call("change", field="x_m", window_s=1, scale=1),
         call("lasting", signal=call("ever", signal=call("while_ego", signal=anyone)), scale_s=1),
+        call("rescaled", signal=call("windowed", field="x_m", zero=0, one=1), zero=0, one=1),
         call("relation", subject=anyone, others=anyone, condition=pair),
         call("between", subject=anyone, others=anyone),
     )
@@ -27,3 +29,4 @@ def warm_up() -> None:
         run = Evaluation(Batch.unpack(blocks, logs, lambda _, column=column: column))  # type: ignore[misc]
         engine.hits(run, rule)
         mining.mine(run, rule, 0)
+    loops.warm_up()

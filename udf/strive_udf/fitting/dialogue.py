@@ -1,5 +1,6 @@
 """STRIVE-D's proposer: an LLM that sees how its last rule ranked, and writes the next."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ MOST_ROUNDS = 20
 _PERCENTILES = (5, 25, 50, 75, 95)
 
 
-def converse(search: Search, rule: Rule, ask: Ask, event: str, description: str) -> Rule:
-    """Return the best of the rule and the replies. An unusable reply costs its round."""
+def converse(rule: Rule, ask: Ask, event: str, description: str, search: Search) -> Iterator[Rule]:
+    """Yield the best of the rule and the replies. An unusable reply costs its round."""
     best, best_ap = rule, search.ap(rule)
     statistics = _field_statistics(search, rule)
     history: list[dict[str, Any]] = []
@@ -43,7 +44,7 @@ def converse(search: Search, rule: Rule, ask: Ask, event: str, description: str)
         history.append({"round": search.round, "rule": reply, "ap": round(ap, 4)})
         if ap > best_ap:
             best, best_ap = reply, ap
-    return best
+    yield best
 
 
 def _field_statistics(search: Search, rule: Rule) -> dict[str, Any]:

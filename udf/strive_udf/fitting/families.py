@@ -52,7 +52,9 @@ def joined(rule: Rule, fitted: Mapping[frozenset[str], Rule], served: frozenset[
     taken = frozenset[str]().union(*fitted)
     kept = [(classes & served - taken, part) for classes, part in _branches(rule)]
     branches = [
-        all_of(objects(classes), part) for classes, part in (*fitted.items(), *kept) if classes
+        all_of(objects(classes), call("during", signal=part))  # So each keeps its own time windows.
+        for classes, part in (*fitted.items(), *kept)
+        if classes
     ]
     result: Rule = any_of(*branches)
     return result
@@ -63,12 +65,12 @@ def _branches(rule: Rule) -> list[tuple[frozenset[str], Rule]]:
     match rule:
         case {"op": "any_of", "signals": signals} if all(map(_is_branch, signals)):
             pairs = (signal["signals"] for signal in signals)
-            return [(frozenset(who["classes"]), part) for who, part in pairs]
+            return [(frozenset(who["classes"]), part["signal"]) for who, part in pairs]
     return [(frozenset(taxonomy.CLASSES), rule)]
 
 
 def _is_branch(rule: Rule) -> bool:
     match rule:
-        case {"op": "all_of", "signals": [{"op": "objects", "classes": classes}, _]}:
+        case {"op": "all_of", "signals": [{"op": "objects", "classes": classes}, {"op": "during"}]}:
             return set(classes) <= set(taxonomy.CLASSES)
     return False

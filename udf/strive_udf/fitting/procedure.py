@@ -1,16 +1,17 @@
 """Run a proposer on folds of the labels, and adopt its rule only if it does no harm."""
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from strive_udf import engine, rules, taxonomy
-from strive_udf.arrays import Floats
 from strive_udf.calls import all_of, call
-from strive_udf.fitting import dialogue, families, metrics, sample, space, tuning
+from strive_udf.fitting import dialogue, families, metrics, sample, space
 from strive_udf.fitting.data import Data
+from strive_udf.fitting.proposers import Proposers
 from strive_udf.fitting.records import Ask, Fit, Labels, Rule, Trial
 from strive_udf.fitting.sample import Rows
 from strive_udf.fitting.study import Recorder, Search, Study
@@ -19,6 +20,7 @@ PROPOSERS = ("numerical", "random", "llm")
 DEFAULT_BUDGET = 300
 LEAST_LOGS = 9  # With a positive label, and with a negative one: three for each fold.
 _FOLDS = 3
+_NO_TRACKS = "too few positives: none is about a track that the event can score"
 _LEAST_GAIN = 0.005
 _STANDARD_ERRORS = 1.0
 
@@ -64,11 +66,7 @@ def fit(
     rows, recorder = Rows.of(labels, data), Recorder(on_trials)
     groups = list(families.split(rows, data, trees[0]))
 
-    propose: Callable[[Search, Rule], Rule] = tuning.tune
-    if proposer == "random":
-        propose = tuning.at_random
-    elif proposer == "llm" and ask:
-        propose = partial(dialogue.converse, ask=ask, event=event, description=description)
+    if proposer == "llm":
         fitted_count = sum(not _shortage(own) for _, _, own in groups)
         budget = min(budget, dialogue.MOST_ROUNDS // max(fitted_count, 1))
 
@@ -82,8 +80,13 @@ def fit(
         needed = [engine.classes_needed(rules.parse(each, vocabulary)) for each in narrowed]
         read = taxonomy.CLASSES if proposer == "llm" else classes.union(*needed)
         study = Study.drawn(data, own, read, rule, vocabulary, fields, recorder, rng)
-        search = partial(Search, study, proposer, budget, target_ap, rng)
-        outcomes[name, classes] = _validate(study, search, propose, rule, start, proposer, rng)
+        search = Search(study, proposer, budget, target_ap, rng, None, np.ones(len(study.rows)))
+        propose: Callable[[Search], Iterator[Rule]] = (
+            partial(dialogue.converse, start, ask, event, description)
+            if ask and proposer == "llm"
+            else getattr(Proposers(study, start), proposer)
+        )
+        outcomes[name, classes] = _validate(search, propose, rule)
     recorder.flush()
     mining_rule = vocabulary.mining_rules.get(event, rule)
     served = frozenset[str]().union(*map(engine.classes_needed, trees))
@@ -109,35 +112,33 @@ def _shortage(rows: Rows) -> str | None:
 
 
 def _validate(
-    study: Study,
-    search: Callable[[int | None, Floats], Search],
-    propose: Callable[[Search, Rule], Rule],
-    current: Rule,
-    start: Rule,
-    proposer: str,
-    rng: np.random.Generator,
+    whole: Search, propose: Callable[[Search], Iterator[Rule]], current: Rule
 ) -> _Outcome:
     """Judge the whole search by cross-validation, and only then run it on all the labels."""
+    study, rng = whole.study, whole.rng
     rows, before = study.rows, study.ranking(current)
     weight, positives = rows.weight * rows.stands_for, round(float(rows.stands_for @ rows.positive))
-    whole = search(None, np.ones(len(rows)))
     if (ap := whole.ap(current)) >= whole.target_ap:
         return _Outcome("already at the target AP", positives, (ap, ap))
 
     # An LLM's rounds are too dear to repeat: it gets one search, judged on the fold left out.
-    repeats = proposer != "llm"
+    repeats = whole.proposer != "llm"
     fold = sample.folds(rows, _FOLDS, rng)
     numbers = range(_FOLDS if repeats else 1)
-    found = [propose(search(k, (fold != k) * 1.0), start) for k in numbers]
+    found = [list(propose(replace(whole, fold=k, seen=(fold != k) * 1.0))) for k in numbers]
     held_out = np.array([weight * (fold == k) for k in numbers])
-    after = [study.ranking(rule) for rule in found]
-    ap_before, ap_after, error = metrics.compare(
-        before, after, rows.positive, held_out, rows.log, rng
-    )
+    stages = [
+        metrics.compare(
+            before, list(map(study.ranking, each)), rows.positive, held_out, rows.log, rng
+        )
+        for each in zip(*found, strict=True)
+    ]
+    stage = max(range(len(stages)), key=lambda number: stages[number][1])
+    ap_before, ap_after, error = stages[stage]
     aps = ap_before, ap_after
     if ap_after - ap_before < max(_LEAST_GAIN, _STANDARD_ERRORS * error):
         return _Outcome("no clear gain on held-out logs", positives, aps)
-    best = propose(whole, start) if repeats else found[0]
+    best = next(islice(propose(whole), stage, None)) if repeats else found[0][stage]
     if whole.ap(best) <= ap:
         return _Outcome("no gain on all the labels", positives, aps)
     threshold = study.ranking(best).threshold(rows.positive, weight)
@@ -170,7 +171,7 @@ def _report(
     ]
     return Fit(
         bool(adopted),
-        "; ".join(reasons) or "too few positives: none is about a track that the event can score",
+        "; ".join(reasons) or (_NO_TRACKS if rows.positive.any() else "no positive labels"),
         ap_before,
         ap_after,
         rule,

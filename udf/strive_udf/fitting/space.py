@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from strive_udf.calls import any_of
 from strive_udf.fields import LANE_PAIR_FIELDS, split_field
 from strive_udf.fitting.records import Rule
 from strive_udf.language import OPERATORS
@@ -12,8 +13,8 @@ from strive_udf.registry import Parameter
 
 Path = tuple[str | int, ...]
 
-_CODES = {"lane", "lane_type", "lane_change", "on_intersection", "in_drivable_area"}
-_CODES |= {"governed_lane", *LANE_PAIR_FIELDS}
+CODES = {"lane", "lane_type", "lane_change", "on_intersection", "in_drivable_area"}
+CODES |= {"governed_lane", *LANE_PAIR_FIELDS}
 _IN_FIELD_UNITS = ("value", "scale", "minimum", "zero", "one")
 _NEGATING = ("unless", "none_of")
 _LOOSER_IF_LARGER = ("before_s", "after_s", "within_s", "within_m", "window_s", "gate_window_s")
@@ -74,7 +75,7 @@ def numbers(rule: Rule) -> list[Number]:
 def _own_numbers(part: Part) -> Iterator[Number]:
     rule = part.rule
     field = split_field(rule.get("field", ""))[0]
-    if field in _CODES or rule.get("comparison") in ("=", "!="):
+    if field in CODES or rule.get("comparison") in ("=", "!="):
         return
     subject = ", ".join(fields_of(rule))
     for parameter in OPERATORS[rule["op"]].parameters:
@@ -157,6 +158,20 @@ def dropped(rule: Rule, paths: list[Path]) -> Rule:
                 holder[column] = [item for i, item in enumerate(holder[column]) if i != place]
         rule = replaced(rule, tuple(holder_path), holder)
     return rule
+
+
+def pieces(rule: Rule) -> list[Rule]:
+    """Return the gates and scores that make up a rule, so that each can count for itself."""
+    if rule["op"] == "first_known":
+        return pieces(rule["signals"][-1])
+    if rule["op"] == "any_of":  # Mirror images: take each piece from whichever side has it.
+        sides = [pieces(side) for side in rule["signals"]]
+        if len(set(map(len, sides))) > 1:
+            return []
+        alike = (list({repr(p): p for p in each}.values()) for each in zip(*sides, strict=True))
+        return [any_of(*each) if each[1:] else each[0] for each in alike]
+    found = [*(rule.get("gates") or ()), *(rule.get("scores") or ())]
+    return list({repr(piece): piece for piece in found}.values()) if found[1:] else []
 
 
 def opened(rule: Rule, events: Any) -> Rule:

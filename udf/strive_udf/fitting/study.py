@@ -94,7 +94,7 @@ class Study:
     def allowed(self, rule: Any, start: Rule) -> Rule:
         """Return a proposal from outside, if it can stand in for the rule that it started from."""
         # As deep as it will lie in the mining rule.
-        self.parse(any_of(all_of(call("above", signal=rule, score=0))))
+        self.parse(any_of(all_of(call("during", signal=call("above", signal=rule, score=0)))))
         if lacking := set(space.fields_of(rule)) - {*self.fields, *space.fields_of(start)}:
             raise ValueError(f"{', '.join(sorted(lacking))} cannot be used. Use another field.")
         if named := space.events_of(rule) - space.events_of(start):

@@ -122,14 +122,3 @@ def tune(search: Search, rule: Rule) -> Rule:
         if best is variants.origin:
             break
     return variants.rule(best)
-
-
-def at_random(search: Search, rule: Rule) -> Rule:
-    variants = Variants(rule)
-    best, best_ap = rule, search.ap(rule)
-    while not search.is_over(best_ap):
-        search.round += 1
-        candidate = variants.rule(variants.random(search.rng))
-        if (ap := search.attempt("random draw", candidate, best_ap)) > best_ap:
-            best, best_ap = candidate, ap
-    return best

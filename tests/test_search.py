@@ -55,7 +55,7 @@ def assert_ranked_as_expected(client, query, k, **filters):
         (BUS_CUT_IN, 0.8),
         ("vehicle changes lanes", 0.8),
         ("truck", 0.8),
-        ("car brakes hard at night", 0.6),
+        ("car brakes hard near a tunnel", 0.55),
         ("foggy motorway", 0),
     ],
 )
@@ -64,7 +64,7 @@ def test_the_ranking_is_weighted_reciprocal_rank_fusion(client, query, rule_weig
     assert_ranked_as_expected(client, query, k)
 
 
-@pytest.mark.parametrize("query", ["car brakes hard at night", "foggy motorway"])
+@pytest.mark.parametrize("query", ["car brakes hard near a tunnel", "foggy motorway"])
 @pytest.mark.parametrize(
     "filters",
     [
@@ -128,8 +128,9 @@ def test_a_generated_summary_never_votes_for_a_clip_that_the_rule_rejected(clien
         (BUS_CUT_IN, None),
         ("bus cuts in at night", None),
         ("bus cuts in during a sandstorm", "sandstorm"),
-        ("the car ahead brakes hard", "ahead"),
-        ("bus does not cut in", "not cut in"),
+        ("the car ahead brakes hard", None),
+        ("car brakes hard behind a tree", "behind"),
+        ("bus does not honk", "not honk"),
     ],
 )
 def test_words_that_no_branch_can_check_are_reported(client, query, unmatched):

@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE FUNCTION strive.caption_hash(caption text) RETURNS bytea
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
-RETURN pg_catalog.sha256(pg_catalog.convert_to(caption, 'UTF8'));
+SET search_path = pg_catalog, pg_temp
+AS $$ SELECT sha256(convert_to(caption, 'UTF8')) $$;
 
 COMMENT ON FUNCTION strive.caption_hash(text) IS 'A caption''s key in strive.caption_readings.';
 

@@ -26,7 +26,8 @@ COMMENT ON PROCEDURE public.strive_calibrate(
 
 CREATE OR REPLACE FUNCTION strive.calibration_lock(collection text) RETURNS bigint
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-RETURN pg_catalog.hashtextextended(collection, 5742);
+SET search_path = pg_catalog, pg_temp
+AS $$ SELECT hashtextextended(collection, 5742) $$;
 
 COMMENT ON FUNCTION strive.calibration_lock(text) IS
     'The advisory lock that a calibration holds on its collections.';

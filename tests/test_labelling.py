@@ -162,7 +162,7 @@ def mean_ap(cases, weights):
     return np.mean(aps)
 
 
-@pytest.mark.parametrize("rule_noise", [0.3, 0.45, 0.7])
+@pytest.mark.parametrize("rule_noise", [0.25, 0.45, 0.7])
 def test_with_wrong_captions_the_fitted_fusion_beats_every_branch(rule_noise):
     cases = [simulated(rule_noise, 0.2, seed) for seed in range(12)]
 
@@ -183,3 +183,18 @@ def test_a_sound_rule_reveals_how_far_captions_can_be_trusted():
     assert for_noisy[0] > for_clean[0]
     assert mean_ap(clean, for_clean) > mean_ap(clean, for_noisy)
     assert mean_ap(noisy, for_noisy) > mean_ap(noisy, for_clean)
+
+
+def test_labels_that_cannot_tell_the_branches_apart_keep_the_usual_weights():
+    positive = np.arange(100) < 10
+    agreed = fusion.Query(np.tile(np.arange(1.0, 101), (3, 1)), positive, np.zeros(100, bool))
+
+    assert fusion.fit_weights([agreed]) == (0.8, 0.1, 0.1)
+
+
+def test_a_users_labels_overrule_the_captions_in_the_fusion():
+    cases = [simulated(0.5, 0.8, seed) for seed in range(4)]
+    checked = [fusion.Query(q.ranks, truth, np.ones_like(truth)) for q, truth in cases]
+
+    assert fusion.fit_weights(checked)[0] >= 0.8
+    assert fusion.fit_weights([query for query, _ in cases])[0] < 0.8

@@ -11,11 +11,13 @@ from itertools import product
 
 import numpy as np
 
-from strive_udf.arrays import Floats, Mask
+from strive_udf.arrays import Floats, Ints, Mask
 
-RRF_OFFSET = 60  # As in strive.run_plan.
+_RRF_OFFSET = 60  # As in strive.run_plan.
+_USUAL = (0.8, 0.1, 0.1)  # The planner's, where the rule covers the query.
 _STEPS = (0.02, 0.04, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
-_BANDS = np.array([0.5, 1, 1.5, 2.5, 4, 8])  # Of the rule's ranks, in counts of positives.
+_STANDARD_ERRORS = 1.5
+_BANDS = np.geomspace(0.25, 16, 19)  # Of the rule's ranks, in counts of positives.
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,23 @@ def fit_weights(queries: list[Query]) -> tuple[float, float, float]:
     """Return the weights of rule, dense and text, which add up to 1."""
     grid = np.array([(1 - d - t, d, t) for d, t in product(_STEPS, repeat=2) if d + t < 0.96])
     recall, false_share = caption_quality(queries)
-    total = sum(
-        _expected_aps(grid @ (1 / (RRF_OFFSET + query.ranks)), _truth(query, recall, false_share))
-        for query in queries
+    aps = np.mean(
+        [
+            _expected_aps(grid @ (1 / (_RRF_OFFSET + q.ranks)), _truth(q, recall, false_share))
+            for q in queries
+        ],
+        axis=0,
     )
-    rule, dense, text = grid[np.argmax(total)].round(6).tolist()
+    # One label can move the mean by about this much, so a smaller gain is no reason to move.
+    good = grid[aps >= aps.max() - 1 / sum(query.positive.sum() for query in queries)]
+    rule, dense, text = good[np.argmin(np.square(good - _USUAL).sum(axis=1))].round(6).tolist()
     return rule, dense, text
 
 
 def caption_quality(queries: list[Query]) -> tuple[float, float]:
     """Return the share of events that captions state, and of their statements that are false.
 
-    A rule's own errors look like the captions', so only the third that agree best are heard.
+    A rule's own errors look like the captions', so only the sixth that agree best are heard.
     """
     recalls, false_shares = [], []
     for query in queries:
@@ -55,7 +62,7 @@ def caption_quality(queries: list[Query]) -> tuple[float, float]:
             false_shares.append(false_rate * (len(rank) - count) / count)
     if not recalls:
         return 1.0, 0.0
-    best = -(-len(recalls) // 3)
+    best = -(-len(recalls) // 6)
     recall, false_share = np.sort(recalls)[-best:].mean(), np.sort(false_shares)[:best].mean()
     # Captions that seem wrong more often than right say more about the rules.
     return max(float(recall), 0.5), min(float(false_share), 0.5)
@@ -63,19 +70,34 @@ def caption_quality(queries: list[Query]) -> tuple[float, float]:
 
 def _truth(query: Query, recall: float, false_share: float) -> Floats:
     """Return each clip's probability of holding the event, given its label and its rule rank."""
-    count = query.positive.sum()
-    rank = np.minimum(query.ranks[0], 2 * len(query.positive))
-    bands = np.where(np.isinf(query.ranks[0]), -1, np.searchsorted(_BANDS * count, rank))
-    band = np.unique(bands, return_inverse=True)[1]
-    middles, rates = (np.bincount(band, v) / np.bincount(band) for v in (rank, query.positive))
-    order = np.argsort(middles)
-    stated = np.interp(rank, middles[order], np.minimum.accumulate(rates[order]))
-
+    count, rank = query.positive.sum(), query.ranks[0]
+    band = np.unique(np.searchsorted(_BANDS * count, rank), return_inverse=True)[1]
+    hits = np.bincount(band[query.positive], minlength=band.max() + 1)
+    rates, sizes = _falling_rates(hits, np.bincount(band))
     false_rate = min(false_share * count / max(len(rank) - count, 1), recall / 2)
-    prior = np.clip((stated - false_rate) / (recall - false_rate), 1e-3, 1 - 1e-3)
+
+    # A rate that chance could make of the captions' own errors is no fault of the rule's.
+    def is_near(rate: float) -> Mask:
+        near: Mask = np.abs(rates - rate) <= _STANDARD_ERRORS * np.sqrt(rate * (1 - rate) / sizes)
+        return near
+
+    prior = (rates - false_rate) / (recall - false_rate)
+    prior = np.where(is_near(recall) == is_near(false_rate), prior, is_near(recall))
+    prior = np.clip(prior, 1e-3, 1 - 1e-3)[band]
     if_true = prior * np.where(query.positive, recall, 1 - recall)
     if_false = (1 - prior) * np.where(query.positive, false_rate, 1 - false_rate)
     return np.where(query.certain, query.positive, if_true / (if_true + if_false))
+
+
+def _falling_rates(hits: Ints, sizes: Ints) -> tuple[Floats, Ints]:
+    """Pool bands until the rate only falls. Return the rate and size of each band's pool."""
+    pools: list[Ints] = []
+    for hit, size in zip(hits, sizes, strict=True):
+        pools.append(np.array([hit, size, 1]))
+        while len(pools) > 1 and pools[-1][0] * pools[-2][1] >= pools[-2][0] * pools[-1][1]:
+            pools.append(pools.pop() + pools.pop())
+    pooled_hits, pooled_sizes, _ = np.repeat(pools, [int(pool[2]) for pool in pools], axis=0).T
+    return pooled_hits / pooled_sizes, pooled_sizes
 
 
 def _expected_aps(scores: Floats, truth: Floats) -> Floats:

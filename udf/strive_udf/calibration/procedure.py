@@ -54,7 +54,8 @@ class _Run:
         labelled = {event: labels.labels_of(event, evidence, parts) for event in events}
 
         for event in _used_first(events):
-            if event in request.events and event not in self._done:
+            # Someone may drop an event while others are being fitted.
+            if event in {*request.events} - self._done and event in reading.descriptions():
                 outcome = self._calibrate(event, labelled[event])
                 self._done.add(event)
                 self._tell(f"{event} {outcome}")

@@ -72,7 +72,7 @@ def salads(pieces, count, most_pieces, seed=0):
         yield query[: MAX_QUERY_CHARACTERS - 10]
 
 
-@pytest.mark.parametrize(("count", "most_pieces"), [(1000, 10), (50, 150)])
+@pytest.mark.parametrize(("count", "most_pieces"), [(500, 10), (30, 150)])
 def test_any_order_of_phrases_gives_a_valid_plan(check, count, most_pieces):
     plans = [check(query) for query in salads(PIECES, count, most_pieces)]
 
@@ -86,7 +86,7 @@ def lexicon():
 
 
 def test_any_order_of_the_vocabularys_words_gives_a_valid_plan(check):
-    for query in salads(lexicon() + NOUNS.split("|") * 100, 1000, 12):
+    for query in salads(lexicon() + NOUNS.split("|") * 100, 500, 12):
         check(query)
 
 

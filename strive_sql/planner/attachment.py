@@ -112,7 +112,7 @@ def _is_same(party: Party, earlier: Party | None) -> bool:
         return False
     has_adjective = any(phrase.is_bound for phrase in party.phrases)
     is_placed = bool(party.phrases) and party.phrases[0].action.kind == "preposition"
-    return party.is_ego or ("the" in party.noun.noun.lead and not has_adjective and not is_placed)
+    return party.is_ego or (party.noun.is_definite and not has_adjective and not is_placed)
 
 
 def _settled(phrases: list[Phrase], owner: Party | None, subject: Party | None) -> list[Phrase]:
@@ -187,7 +187,7 @@ def _can_describe(phrase: Phrase, party: Party, above: Phrase, owner: Party | No
 
 
 def _with_shared_objects(phrases: list[Phrase]) -> list[Phrase]:
-    """Give both verbs the object of "facing and approaching a bus"."""
+    """Give both verbs the object of "facing and nearing a bus", or "faces a bus and goes to it"."""
     for phrase, following in pairwise(phrases):
         is_joined = any(each.joint == "and" for each in following.conjunctions)
         if (
@@ -196,6 +196,8 @@ def _with_shared_objects(phrases: list[Phrase]) -> list[Phrase]:
             and not phrase.objects
         ):
             phrase.objects = following.objects
+        elif is_joined and following.head.is_dangling and not following.objects:
+            following.objects = phrase.objects if phrase.action.kind == "verb" else []
     for phrase in phrases:  # "Ahead of or behind a bus."
         if phrase.action.takes_object and not phrase.objects and phrase.alternatives:
             phrase.objects = phrase.alternatives[-1].objects

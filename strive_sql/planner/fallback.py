@@ -44,12 +44,13 @@ class Fallback:
         self._descriptions = lru_cache(_CACHED_DESCRIPTIONS)(lambda texts: encode(texts))
 
     def own_event(
-        self, query: NDArray[np.float32], events: Sequence[tuple[str, str]], is_understood: bool
+        self, query: NDArray[np.float32], lexer: Lexer, is_understood: bool
     ) -> tuple[str, float, bool] | None:
         """Return the user's event that is meant, the confidence, and whether it says just that.
 
         A query that the grammar understands keeps that meaning, unless it is the description.
         """
+        events = lexer.context.events
         if not events:
             return None
         similarities = self._descriptions(tuple(text for _, text in events)) @ query
@@ -58,7 +59,10 @@ class Fallback:
         is_same = similarity >= _SAME_TEXT
         if not is_same and (is_understood or similarity < _PARAPHRASE):
             return None
-        if not is_same and similarity < (self._example_vectors() @ query).max():
+        # "Brakes hard at night" is nearer to the library's braking than to "brakes hard on ice".
+        said = {each.meaning for each in lexer.chosen}
+        rivals = [at for at, (_, action) in enumerate(self._examples) if action in said]
+        if not is_same and (self._example_vectors()[rivals] @ query > similarity).any():
             return None
         return events[best][0], min(similarity, 0.95 if is_same else _GUESS_CONFIDENCE), is_same
 

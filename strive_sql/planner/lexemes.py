@@ -21,6 +21,7 @@ class Lexeme:
     test: Rule = None  # Of an attribute, or of metadata.
     sides: set[str] = field(default_factory=set)
     side_tokens: set[int] = field(default_factory=set)
+    is_definite: bool = False  # Of a noun: "the parked car".
     is_passive: bool = False
     is_closed: bool = False  # Whether no object can follow, as with "being followed".
     is_finite: bool = False

@@ -20,7 +20,7 @@ _FAR_M = 20
 _QUEUE_M = 100
 _LOOSE = ("with", "meanwhile")  # These only say that the other track is there.
 _NOT_UNDER_WAY = ("stationary", "stopped", "oncoming", "opposite_direction", "crossing")
-_NEED_OBJECT = (*_LOOSE, "at", "in", "toward", "because_of", "surrounded", "accompanying")
+_NEED_OBJECT = (*_LOOSE, "at", "in", "along", "toward", "because_of", "surrounded", "accompanying")
 
 # Gives a party's tracks, given the party that its phrases with no object are about.
 Tracks = Callable[[Party, Party], Rule]
@@ -97,8 +97,9 @@ class Pairs:
             there = self._to(phrase, party, objects(*party.classes), replace(other, count=None), 1)
             return there and lacking(subject, there)
         if other.place:
-            name = "in" if name == "same_lane" and other.place.endswith("lane") else name
-            if name in ("beside", "into") and other.place == "road" and is_of(party, WHEELED):
+            is_in_lane = name in ("same_lane", "along") and other.place.endswith("lane")
+            name = "in" if is_in_lane else name
+            if name in ("along", "into") and other.place == "road" and is_of(party, WHEELED):
                 return places.rule("in", "drivable", subject, phrase.quantity)
             return places.rule(name, other.place, subject, phrase.quantity)
         if not other.classes or (party.is_ego and other.is_ego):
@@ -212,8 +213,8 @@ class Pairs:
             name = "near"
         elif name == "with" and is_companion:
             name = "accompanying"
-        elif name == "beside" and not (is_of(party, WHEELED) and is_of(other, WHEELED)):
-            name = "close"
+        elif name in ("beside", "along"):
+            name = "beside" if is_of(party, WHEELED) and is_of(other, WHEELED) else "close"
         found = LINKS.get(name)
         if self._is_passing(phrase, party, other):
             side = next(iter(verb.sides)) if len(verb.sides) == 1 else None

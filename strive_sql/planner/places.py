@@ -7,7 +7,7 @@ from strive_udf.calls import Rule, call, gate
 _MAP_REACH_M = 19
 _SIGN_REACH_M = 100
 _NEAR_M = 5
-_NEAR = ("near", "close", "beside", "ahead", "behind", "with")
+_NEAR = ("near", "close", "beside", "along", "ahead", "behind", "with")
 _INSIDE = ("in", "at", "blocking")
 _MARKERS = ("cone", "barrel", "barrier", "message_board_trailer", "traffic_light_trailer")
 _DISTANCES = {"intersection": "intersection_distance_m", "crosswalk": "crossing_distance_m"}

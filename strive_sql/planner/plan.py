@@ -52,10 +52,8 @@ class Plan:
     @property
     def targets(self) -> tuple[Target, ...]:
         """The events whose stored scores answer the rule, or none if it must be run."""
-        if self.rule is None:
-            return ()
-        parts = self.rule["signals"] if self.rule["op"] == "any_of" else [self.rule]
-        found = [_target(part) for part in parts]
+        rest = [part for part in _parts(self.rule, "all_of") if not _fact(part)]
+        found = [_target(part) for part in _parts(rest[0], "any_of")] if len(rest) == 1 else []
         return tuple(filter(None, found)) if all(found) else ()
 
     @property
@@ -84,6 +82,7 @@ class Plan:
             "meaning": self.rule and describe(self.rule),
             "rule_name": self.rule and (" + ".join(dict.fromkeys(_names(self.rule))) or "present"),
             "targets": targets or None,
+            "facts": list(filter(None, map(_fact, _parts(self.rule, "all_of")))),
             "source": self.source,
             "confidence": self.confidence,
             **{f"{branch}_weight": weight for branch, weight in self.weights._asdict().items()},
@@ -105,6 +104,18 @@ def rule_of(targets: Iterable[Target]) -> Rule | None:
 def of_ego(event: Rule, ego: Rule | None = None) -> Rule:
     """Return the rule that refers to the ego while another track has this event with it."""
     return {"op": "relation", "subject": ego or _EGO, "others": event, "within_m": _ANY_GAP_M}
+
+
+def _parts(rule: Rule | None, op: str) -> list[Rule]:
+    return [] if rule is None else rule["signals"] if rule["op"] == op else [rule]
+
+
+def _fact(rule: Rule) -> dict[str, Any] | None:
+    """Return a condition on a log's metadata alone as a filter, for the stored scores."""
+    may_lack = rule["op"] == "unless" and rule["signal"]["op"] == "none_of"
+    choices = rule["signal"]["signals"] if may_lack else _parts(rule, "any_of")
+    is_fact = all(choice["op"] == "metadata" for choice in choices)
+    return {"choices": choices, "may_lack": may_lack} if is_fact else None
 
 
 def _names(rule: Rule) -> list[str]:

@@ -68,7 +68,7 @@ class Planner:
         reading = self._read(lexer, negated)
         is_understood = not leftovers(tokens, reading.covered, negated)
         if not negated and not lexer.names_own_event:
-            guess = self._as_own_event(tokens, embedding, context, is_understood)
+            guess = self._as_own_event(lexer, embedding, is_understood)
             reading = (
                 guess or (None if is_understood else self._guessed(lexer, embedding)) or reading
             )
@@ -97,13 +97,9 @@ class Planner:
         return list(dict.fromkeys(found))
 
     def _as_own_event(
-        self,
-        tokens: Sequence[Token],
-        embedding: NDArray[np.float32],
-        context: Context,
-        is_understood: bool,
+        self, lexer: Lexer, embedding: NDArray[np.float32], is_understood: bool
     ) -> _Reading | None:
-        own = self._fallback.own_event(embedding, context.events, is_understood)
+        own, tokens = self._fallback.own_event(embedding, lexer, is_understood), lexer.tokens
         if own is None:
             return None
         name, similarity, is_same = own

@@ -45,7 +45,7 @@ verbs:
   accompanying:
     phrases: ["(push | walk | wheel | accompany | escort) before(<object> | by <subject>)"]
   surrounded:
-    phrases: ["surrounded [by] | among | amongst | amid | in (middle | midst) of"]
+    phrases: ["surrounded [by] | among | amongst | amid | in (middle | midst) of !before(<place>)"]
   crossing_behind:
     phrases: ["(cross | ($walk | $go) across) [road | street] behind"]
   crossing_leftward:
@@ -70,7 +70,7 @@ prepositions:
   with:
     phrases: ["!after($travel) with | with !before(traffic) | along with | together with | in presence of | across before(oncoming)"]
   at:
-    phrases: ["at | from before(<place> | stopsign) | at (middle | center | centre) of"]
+    phrases: ["at | reach | arrive at | !after(<distance>) from before(<place> | stopsign) | at (middle | center | centre) of"]
   in:
     phrases: ["in | on | inside [of] | within | down | over | (use | occupy) before(<place>) | through | in (middle | center | centre) of before(<place>)"]
   outside:
@@ -93,7 +93,9 @@ prepositions:
     phrases: ["far [away] [from] | away from | distant"]
   beside:
     phrases:
-      - "[$tight] (beside | along | alongside [of] | along side [of] | next to | adjacent [to]) | side by side [with] | abreast [of]"
+      - "[$tight] (beside | alongside [of] | along side [of] | next to | adjacent [to]) | side by side [with] | abreast [of]"
+  along:
+    phrases: [along]
   between:
     phrases: ["[in | from] between | flanked by"]
   ahead:

@@ -40,6 +40,8 @@ def assign(
 
     start = match.start
     while start > 0 and BOUNDARY not in tokens[start - 1].keys:
+        if tokens[start - 1].classes and EGO not in tokens[start - 1].keys:
+            break  # What comes before the verb's own subject is about someone else.
         start -= 1
     has_subject = any(token.classes for token in tokens[: match.start])
     is_participle = _is_participle(tokens, match, vocabulary)
@@ -70,12 +72,15 @@ def assign(
         if kind == "implied":
             verb.covers |= detail.checked
         else:
-            _take_sides(verb, tokens, detail.matched, flip=kind == "opposite_side")
+            # In "passes a bus on its left", the side is the passer's.
+            is_own = action.name == "overtaking" and other is not None and not roles.after
+            is_own = is_own and any("its" in tokens[at].lead for at in detail.matched)
+            _take_sides(verb, tokens, detail.matched, flip=is_own or kind == "opposite_side")
     verb.is_passive = bool(roles.after) or (
         other is None and is_participle and _has_passive_helper(tokens, match, vocabulary)
     )
     is_particle = action.kind == "encounter" and tokens[match.end - 1].form in ("in", "out")
-    verb.is_closed = not roles.after and (verb.is_passive or is_particle)
+    verb.is_closed = other is None and (verb.is_passive or is_particle)
     return roles
 
 
@@ -148,8 +153,6 @@ def _take_sides(
     verb: Lexeme, tokens: Sequence[Token], positions: Sequence[int], flip: bool = False
 ) -> None:
     sides = [tokens[at].form for at in positions if tokens[at].form in _OPPOSITE]
-    # "On its left" is seen from the subject, which only matters for passing.
-    flip |= verb.name == "overtaking" and any("its" in tokens[at].lead for at in positions)
     verb.sides.update(_OPPOSITE[side] if flip else side for side in sides)
     verb.side_tokens.update(positions)
     verb.covers.difference_update(positions)

@@ -25,7 +25,7 @@ actions:
     caption_states: steady_driving
     stands_in: always
     phrases:
-      - $go [on] (forward | forwards | along !before(<object>) | ahead !before(of) | onward) [$way]
+      - $go [on] (forward | forwards | along !before(<object> | <place>) | ahead !before(of) | onward) [$way]
       - $go !before(on) $way
   straight:
     caption_states: steady_driving

@@ -105,8 +105,9 @@ def _refine(party: Party, phrases: list[Phrase], is_seen_from_ego: bool) -> None
     for before, phrase in pairwise([None, *phrases]):
         assert phrase
         name = phrase.action.name
+        is_first = before is None or before.head.terminal == "ADJECTIVE"
         if name in _QUEUE and is_of(party, WHEELED):
-            _read_place_in_queue(party, phrase, is_seen_from_ego and before is None)
+            _read_place_in_queue(party, phrase, is_seen_from_ego and is_first)
         if name == "with" and before and before.objects and before.objects[0].place:
             _read_company(party, before, phrase)
         for option in (phrase, *phrase.alternatives):
@@ -116,12 +117,11 @@ def _refine(party: Party, phrases: list[Phrase], is_seen_from_ego: bool) -> None
 
 def _read_place_in_queue(party: Party, phrase: Phrase, may_be_next: bool) -> None:
     """Where "a car ahead" is any, "the car ahead" and "the second car ahead" are in the lane."""
-    noun = party.noun.noun
-    is_definite = noun is not None and "the" in noun.lead and not noun.has_s_ending
+    is_one = party.noun.is_definite and not _are_plural(party)
     if party.count and party.count.kind == "ordinal":
         phrase.head.number = party.number
         phrase.head.covers |= party.count.covers
-    elif not (may_be_next and is_definite and all(each.is_ego for each in phrase.objects)):
+    elif not (may_be_next and is_one and all(is_of(each, WHEELED) for each in phrase.objects)):
         return
     phrase.action = _QUEUE[phrase.action.name]
 

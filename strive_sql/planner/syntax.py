@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import lark
@@ -134,6 +135,9 @@ class _Builder(lark.Transformer[lark.Token, list[Clause]]):
         return party
 
     def relative(self, parts: list[Any]) -> list[Phrase]:
+        for joint, phrase in pairwise(parts):
+            if isinstance(phrase, Phrase):
+                phrase.conjunctions += _lexemes([joint], "AND")
         phrases = _phrases(parts)
         for phrase in phrases:
             phrase.is_bound = True

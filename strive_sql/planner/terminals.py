@@ -120,6 +120,8 @@ class _Reader:
                 self._out.append(Lexeme("JOINT", joint="and"))
             elif last.noun and noun is not None and self._at(noun + 1).terminal == "RELATION":
                 self._out.append(Lexeme("_WHOM"))
+        if "the" in lead and (head := self._noun_after(at, True)) is not None:
+            self._items[head].is_definite = True
         if item.action:
             item.terminal = "ADJECTIVE"
         self._add(at, item)
@@ -184,6 +186,8 @@ class _Reader:
 
     def _expects_noun(self, item: Lexeme) -> bool:
         last = self._last()
+        if item.name == "plain":
+            return True
         if last.joint:  # "While passing buses" has the subject of the clause before.
             is_object = last.joint in ("and", "or") and len(self._out) > 1 and self._out[-2].noun
             return item.terminal != "RELATION" or bool(is_object) or item.name == "oncoming"

@@ -73,7 +73,7 @@ def _swapped(relation: Rule) -> tuple[str | None, list[str]]:
 def _alternatives(rules: list[Rule], joiner: str) -> tuple[str | None, list[str]]:
     nouns, deeds = zip(*map(_split, rules), strict=True)
     if len(set(nouns)) == 1 and all(deeds):
-        return nouns[0], [f"either {joiner.join(map(' and '.join, deeds))}"]
+        return nouns[0], [f"({joiner.join(map(' and '.join, deeds))})"]
     return joiner.join(map(_other, rules)), []
 
 

@@ -7,6 +7,10 @@ attribute: has the {name} "{value}"
 metadata: is in a log whose {key} is "{value}"
 change: has {field} change[ {direction}][ by {minimum} or more] within {window_s} s
 level: has {field} beyond {zero} (best at {one})
+windowed: >-
+  has a {statistic} {field} beyond {zero} (best at {one})[, from {before_s} s before][, to {after_s} s
+  after]
+rescaled: "{signal}"
 above: "{signal}, with a score of {score} or more"
 unless: is not known to be one that {signal}
 ever: "{signal}[, or did so in the last {before_s} s][, or will in the next {after_s} s]"

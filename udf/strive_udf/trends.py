@@ -19,6 +19,8 @@ _ONE = np.uint64(1)  # Unsigned indexes spare Numba's test for negative ones.
 
 @operator(
     FIELD,
+    Parameter("zero", "number", "The value that scores 0.", required=True),
+    Parameter("one", "number", "The value that scores 1; it may be the lower.", required=True),
     choice(
         "statistic",
         "The mean over time, the integral (total), the last value less the first (net), an"
@@ -27,8 +29,6 @@ _ONE = np.uint64(1)  # Unsigned indexes spare Numba's test for negative ones.
     ),
     seconds("before_s", "How far the window reaches back.", 0),
     seconds("after_s", "How far it reaches ahead.", 0),
-    Parameter("zero", "number", "The value that scores 0.", required=True),
-    Parameter("one", "number", "The value that scores 1; it may be the lower.", required=True),
 )
 def windowed(
     run: Evaluation,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from strive_udf import kernels
+from strive_udf import kernels, trends
 from strive_udf.arrays import Ints
 from strive_udf.evaluation import Evaluation
 from strive_udf.node import Node
@@ -22,7 +22,7 @@ def window(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
 def has_changes(node: Node) -> bool:
     """Whether the node scores on changes, and so holds later than its events happen."""
     parts = node.children() if node.op == "first_known" else _scoring_parts(node)
-    return node.op == "change" or any(map(has_changes, parts))
+    return node.op in ("change", "rescaled") or any(map(has_changes, parts))
 
 
 def _stretch(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
@@ -53,10 +53,15 @@ def _motion(run: Evaluation, node: Node, at: Ints) -> tuple[Ints, Ints]:
             part_first, part_last = _motion(run, part, at[holds])
             first[holds] = np.minimum(first[holds], part_first)
             last[holds] = np.maximum(last[holds], part_last)
+    if node.op == "rescaled":  # It may hold all the time, but it is high only at its events.
+        still = first > last
+        first[still], last[still] = trends.crests(
+            run(node), at[still], *batch.run_bounds(at[still])
+        )
     return first, last
 
 
 def _scoring_parts(node: Node) -> tuple[Node, ...]:
     if node.op == "rule":
         return tuple(node["scores"] or node["gates"])
-    return tuple(node.children()) if node.op in ("all_of", "any_of", "above") else ()
+    return tuple(node.children()) if node.op in ("all_of", "any_of", "above", "rescaled") else ()

@@ -154,8 +154,10 @@ class _Parser:
                 )
         if op == "attribute" and place.depth:
             place.one_of(arguments["name"], sorted(self._vocabulary.attributes), "attribute")
-        elif op == "level" and abs(arguments["zero"] - arguments["one"]) < 1e-9:
+        elif op in ("level", "windowed") and abs(arguments["zero"] - arguments["one"]) < 1e-9:
             place.refuse("zero and one must differ. For a yes or no, use gate.")
+        elif op == "rescaled" and arguments["one"] - arguments["zero"] < 1e-9:
+            place.refuse("one must be above zero. For a threshold, use above.")
         elif op == "swap" and not arguments["signal"].has_relation:
             place.at(".signal").refuse(
                 "it relates no tracks. Give a relation, such as strive.near(...)."

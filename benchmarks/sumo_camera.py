@@ -37,7 +37,7 @@ def with_faults(names: list[str]) -> Camera:
 
 
 def observe(poses: pl.DataFrame, camera: Camera, rng: np.random.Generator) -> pl.DataFrame:
-    """Return one clip's tracks. Every camera draws the same random numbers."""
+    """Return one clip's tracks, and their true vehicles. All cameras draw the same noise."""
     poses = poses.sort("vehicle", "frame")
     is_other = (poses["category"] != "ego").to_numpy()
     true_m = poses["range_m"].to_numpy()
@@ -51,8 +51,9 @@ def observe(poses: pl.DataFrame, camera: Camera, rng: np.random.Generator) -> pl
     is_dropped = is_other & (dropped < camera.dropped_share + camera.dropped_share_per_m * true_m)
     track_ids = _track_ids(poses, is_other & (switched < camera.switches_per_s / RATE_HZ))
     return poses.select(
+        "vehicle",
         "timestamp_s",
-        track_id=pl.Series(track_ids).cast(pl.String),
+        track_id=pl.Series(np.where(is_other, track_ids.astype(str), "ego")),
         category="category",
         x_m=pl.col("x_m_ego") + range_m * ray_rad.cos(),
         y_m=pl.col("y_m_ego") + range_m * ray_rad.sin(),

@@ -40,6 +40,10 @@ _OPENINGS = (
 )
 
 
+def _facts(events: pl.DataFrame) -> pl.DataFrame:
+    return events.select("log_id", "event", "category", "towards").unique().sort(pl.all())
+
+
 def misplaced(
     events: pl.DataFrame, log_ids: list[str], wrong_share: float, rng: np.random.Generator
 ) -> pl.DataFrame:
@@ -47,7 +51,7 @@ def misplaced(
 
     So that share of the statements is false, and the same share of the events goes unsaid.
     """
-    facts = events.drop("time_s").unique().sort(pl.all())
+    facts = _facts(events)
     parts = []
     for (event, category, _), said in facts.group_by(
         "event", "category", "towards", maintain_order=True
@@ -58,6 +62,29 @@ def misplaced(
         ids = said["log_id"].to_numpy().copy()
         ids[rng.choice(len(ids), count, replace=False)] = rng.choice(lacking, count, replace=False)
         parts.append(said.with_columns(log_id=pl.Series(ids, dtype=pl.String)))
+    return pl.concat(parts)
+
+
+def flipped(
+    events: pl.DataFrame, log_ids: list[str], wrong_share: float, rng: np.random.Generator
+) -> pl.DataFrame:
+    """Flip a share of all the yes-or-no labels. Events are rare, so most statements are false."""
+    facts = _facts(events).with_columns(
+        is_ego=pl.col("category") == "ego",
+        # No caption gives a cut-out's side, so it is one label and not two.
+        towards=pl.when(event="cut_out").then(pl.lit("left")).otherwise("towards"),
+    )
+    parts = []
+    for (event, is_ego, towards), said in facts.group_by(
+        "event", "is_ego", "towards", maintain_order=True
+    ):
+        wrong = set(rng.choice(log_ids, round(wrong_share * len(log_ids)), replace=False).tolist())
+        invented = pl.DataFrame({"log_id": sorted(wrong - set(said["log_id"]))}).with_columns(
+            event=pl.lit(event),
+            category=pl.lit("ego" if is_ego else "car"),
+            towards=pl.lit(towards),
+        )
+        parts += [said.filter(~pl.col("log_id").is_in(wrong)).drop("is_ego"), invented]
     return pl.concat(parts)
 
 

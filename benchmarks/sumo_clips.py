@@ -26,6 +26,7 @@ class Event:
     category: str
     towards: str  # left or right
     time_s: float
+    vehicle: int
 
 
 @dataclass(frozen=True)
@@ -110,4 +111,5 @@ def _events(scene: pl.DataFrame, vehicle: int, from_lane: int, to_lane: int) -> 
     if 0 < end_m - start_m < _LEADER_M and between.is_empty():
         names += ["cut_in"] * (to_lane == lane) + ["cut_out"] * (from_lane == lane)
     towards = "left" if to_lane > from_lane else "right"
-    return [Event(name, mover["category"], towards, mover["timestamp_s"]) for name in names]
+    time_s = mover["timestamp_s"]
+    return [Event(name, mover["category"], towards, time_s, vehicle) for name in names]

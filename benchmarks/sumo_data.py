@@ -2,8 +2,14 @@
 
     python benchmarks/sumo_data.py FOLDER [--seed 1] [--faults scale noise drops switches]
 
-FOLDER/train and FOLDER/test each get clean.parquet, distorted.parquet, captions.csv (with wrong
-statements), true-captions.csv, events.csv and judgements.csv.
+FOLDER/train and FOLDER/test each get:
+
+    clean.parquet, distorted.parquet   the tracks
+    events.csv, judgements.csv         the simulator's records, and the clips relevant to each query
+    moments.parquet                    the distorted samples around each event, for the ceiling
+    true-captions.csv                  a sentence for each event
+    captions.csv                       20% of the statements are false, and 20% of events unsaid
+    flipped-captions.csv               20% of all yes-or-no labels are flipped
 """
 
 import argparse
@@ -19,6 +25,12 @@ from sumo_traffic import simulate
 
 SPLITS = ("train", "test")
 WRONG_SHARE = 0.2
+CAPTIONS = {
+    "captions": (sumo_captions.misplaced, WRONG_SHARE),
+    "true-captions": (sumo_captions.misplaced, 0),
+    "flipped-captions": (sumo_captions.flipped, WRONG_SHARE),
+}
+_MOMENT_S = 1.5
 _RUNS, _CLIPS_PER_RUN = 4, 250
 # Each query, and the records that make a clip relevant to it.
 QUERIES = {
@@ -49,18 +61,24 @@ def generate(folder: Path, seed: int, faults: list[str]) -> None:
         target.mkdir(parents=True, exist_ok=True)
         for name, camera in ("clean", Camera()), ("distorted", with_faults(faults)):
             rng = np.random.default_rng([seed, number, _RUNS])
-            pl.concat(
+            tracks = pl.concat(
                 observe(clip.poses, camera, rng).with_columns(log_id=pl.lit(log_id))
                 for log_id, clip in clips.items()
-            ).write_parquet(target / f"{name}.parquet")
+            )
+            tracks.drop("vehicle").write_parquet(target / f"{name}.parquet")
         events = pl.DataFrame(
             {"log_id": log_id, **asdict(event)}
             for log_id, clip in clips.items()
             for event in clip.events
         )
         events.write_csv(target / "events.csv")
-        for name, share in ("captions", WRONG_SHARE), ("true-captions", 0):
-            statements = sumo_captions.misplaced(events, list(clips), share, rng)
+        tracks.join(events, ["log_id", "vehicle"]).filter(
+            (pl.col("timestamp_s") - pl.col("time_s")).abs() <= _MOMENT_S
+        ).select("log_id", "track_id", "timestamp_s", "event", "category", "towards").write_parquet(
+            target / "moments.parquet"
+        )
+        for name, (spoil, share) in CAPTIONS.items():
+            statements = spoil(events, list(clips), share, rng)
             sumo_captions.write(statements, list(clips), rng).write_csv(target / f"{name}.csv")
         pl.concat(
             events.filter(**wanted).select(query=pl.lit(query), log_id="log_id")

@@ -15,6 +15,7 @@ BEGIN
             rule jsonb,
             rule_name text,
             targets jsonb,  -- If stored scores answer the rule: its events, each with its classes.
+            facts jsonb,  -- And then the conditions that the rule puts on a log's metadata.
             covered boolean,  -- Whether the rule expresses the whole query.
             leftover text,  -- The words that it does not.
             lexemes text[],

@@ -80,11 +80,24 @@ BEGIN
 
     RETURN QUERY
     WITH scope AS NOT MATERIALIZED (
-        SELECT l.log_key, l.log_id
+        SELECT l.log_key, l.log_id, l.metadata
         FROM strive.logs l
         WHERE (collection IS NULL OR l.collection = collection)
             AND (log_ids IS NULL OR l.log_id = ANY (log_ids))
             AND (metadata IS NULL OR l.metadata @> metadata)
+    ),
+    rule_scope AS NOT MATERIALIZED (
+        SELECT s.log_key
+        FROM scope s
+        WHERE plan.facts = '[]' OR NOT EXISTS (
+            SELECT
+            FROM jsonb_to_recordset(plan.facts) AS fact (choices jsonb, may_lack boolean)
+            WHERE NOT EXISTS (
+                SELECT
+                FROM jsonb_to_recordset(fact.choices) AS choice (key text, value text)
+                WHERE coalesce(lower(s.metadata ->> choice.key) = lower(choice.value), fact.may_lack)
+            )
+        )
     ),
 
     stored_hits AS (
@@ -95,10 +108,10 @@ BEGIN
         CROSS JOIN LATERAL (
             SELECT e.*
             FROM strive.event_scores e
-            LEFT JOIN scope s USING (log_key)
+            LEFT JOIN rule_scope s USING (log_key)
             WHERE e.event = target.event
                 AND e.category = member
-                AND (unfiltered OR s.log_key IS NOT NULL)
+                AND (unfiltered AND plan.facts = '[]' OR s.log_key IS NOT NULL)
             ORDER BY e.strength DESC, e.clip_id
             LIMIT pool
         ) hit

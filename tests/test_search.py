@@ -11,7 +11,7 @@ import strive_sql
 from expected_ranking import expected_ranking
 from strive_sql import demo, library
 from strive_sql.server import setup
-from tables import column, rows
+from tables import column, rows, sidestep, write_csv
 
 BUS_CUT_IN = "bus cuts into ego lane"
 
@@ -266,7 +266,17 @@ def test_an_empty_database_finds_nothing(database_url):
         assert empty.match(empty.explain(BUS_CUT_IN).rule_sql) == []
 
 
-@pytest.mark.parametrize("query", [BUS_CUT_IN, "ego turns", "tailgating", "car or truck stops"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        BUS_CUT_IN,
+        "ego turns",
+        "tailgating",
+        "car or truck stops",
+        "vehicle changes lanes at night",
+        "car near a pedestrian",
+    ],
+)
 def test_the_explained_rule_gives_what_the_search_reports(client, query):
     matches = client.match(client.explain(query).rule_sql)
     found = {r.clip_id: r for r in client.search(query, 1000) if r.rule_rank}
@@ -278,6 +288,21 @@ def test_the_explained_rule_gives_what_the_search_reports(client, query):
         assert (result.rule_score, result.start_s, result.end_s) == approx(
             (match.score, match.start_s, match.end_s), abs=1e-5
         )
+
+
+def test_metadata_that_some_logs_lack_rules_out_only_logs_known_to_differ(database_url, tmp_path):
+    logs = ["wet", "shouted", "dry", "blank"]
+    write_csv(tmp_path / "tracks.csv", [row for log_id in logs for row in sidestep(log_id)])
+    sky = zip(logs, ["rain", "RAIN", "clear"], strict=False)
+    write_csv(tmp_path / "sky.csv", [{"log_id": log_id, "weather": text} for log_id, text in sky])
+    with strive_sql.connect(database_url) as client:
+        client.ingest(tmp_path)
+        plan = client.explain("car in the rain")
+
+        found = {result.log_id for result in client.search("car in the rain") if result.rule}
+
+        assert found == {m.log_id for m in client.match(plan.rule_sql)} == {*logs} - {"dry"}
+    assert (plan.source, plan.leftover) == ("library", "rain")
 
 
 def test_each_library_rule_runs_as_sql_and_gives_its_stored_scores(client):

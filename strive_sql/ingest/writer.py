@@ -107,7 +107,7 @@ class Writer:
             else:
                 self._score_in_server(log.log_id, [*self.library.rules])
             by_clip: dict[int, list[EventScore]] = {number: [] for number in packed.clip_numbers}
-            for score in scores:
+            for score in filter(self.library.is_likely, scores):
                 by_clip[score.clip_number].append(score)
             duration_ns = packed.end_ns - packed.start_ns
             self._write_clips(

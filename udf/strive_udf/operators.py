@@ -89,7 +89,7 @@ def attribute(run: Evaluation, name: str, value: str) -> Signal:
 def metadata(run: Evaluation, key: str, value: str) -> Signal:
     """Holds all through logs whose metadata has this value. Unknown in logs without the key."""
     stored = [log.get(key) for log in run.batch.logs.metadata()]
-    equal = np.array([str(found).casefold() == value.casefold() for found in stored])
+    equal = np.array([str(found).lower() == value.lower() for found in stored])
     unknown = np.array([found is None for found in stored])
     return run.batch.spread(combine.crisp(equal & ~unknown, unknown)[run.batch.track_log])
 

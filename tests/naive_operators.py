@@ -168,6 +168,9 @@ class Scene:
         measured = self._by_run(windowed, self._field(field), statistic, before_s, after_s)
         return _scaled(measured, zero, one)
 
+    def _rescaled(self, signal, zero, one):
+        return _scaled(self.signal(signal), zero, one)
+
     def _above(self, signal, score):
         return {key: 0 if value < score else value for key, value in self.signal(signal).items()}
 
@@ -238,11 +241,11 @@ class Scene:
     def _scoring(self, rule):
         if rule["op"] == "rule":
             return rule.get("scores") or rule.get("gates", [])
-        return parts(rule) if rule["op"] in ("all_of", "any_of", "above") else []
+        return parts(rule) if rule["op"] in ("all_of", "any_of", "above", "rescaled") else []
 
     def _has_changes(self, rule):
         inner = rule["signals"] if rule["op"] == "first_known" else self._scoring(rule)
-        return rule["op"] == "change" or any(map(self._has_changes, inner))
+        return rule["op"] in ("change", "rescaled") or any(map(self._has_changes, inner))
 
     def _stretch_at(self, rule, keys, at):
         values = self.signal(rule)
@@ -257,7 +260,12 @@ class Scene:
             run = [(key[1], values[key]) for key in keys]
             return change_span(run, at, rule["window_s"], rule.get("direction", "any"))
         held = [part for part in self._scoring(rule) if self.signal(part)[keys[at]] > 0]
-        return [i for part in held for i in self._evidence(part, keys, at)]
+        found = [i for part in held for i in self._evidence(part, keys, at)]
+        if rule["op"] == "rescaled" and not found:
+            values = [self.signal(rule)[key] for key in keys]
+            high = [value > values[at] / 2 or value == inf for value in values]
+            return next(each for each in stretches(high) if at in each)
+        return found
 
     def _during(self, signal):
         if not self._has_changes(signal):

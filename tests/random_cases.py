@@ -13,7 +13,6 @@ from scenes import log, objects, op, track
 from strive_sql.ingest.blocks import PackedLog, as_batch, pack
 from strive_udf.evaluation import Evaluation
 from strive_udf.fields import CONDITION_FIELDS, FROM_EGO_FIELDS
-from strive_udf.language import OPERATORS
 
 CAST = {"ego": "ego", "1": "car", "2": "car", "3": "bus", "4": "pedestrian"}
 STREET = scenes.street(junction_m=30)
@@ -26,7 +25,7 @@ _LEAVES = ("objects", "gate", "attribute", "metadata", "change", "level")
 BASIC = (
     *_LEAVES,
     *("closest", "all_of", "any_of", "none_of", "first_known", "unless", "while_ego"),
-    *("ever", "lasting", "above", "rule"),
+    *("ever", "lasting", "above", "rescaled", "windowed", "rule"),
 )
 _ON_PAIRS = ("all_of", "any_of", "none_of", "ever", "lasting", "containing", "then", "during")
 
@@ -223,6 +222,11 @@ def random_rule(rng, depth, name=None, names=None, any_flat=False, child=None):
             | some(before_s=(0.75, 2), after_s=(1, 40))
         ),
         "above": lambda: {"signal": child(), "score": pick(rng, 0, 0.3123, 1.2123)},
+        "rescaled": lambda: {
+            "signal": child(),
+            "zero": pick(rng, 0, 0.3123),
+            "one": pick(rng, 1, 2),
+        },
         "closest": own(),
         **dict.fromkeys(
             ("all_of", "any_of", "none_of", "first_known"), lambda: {"signals": children()}
@@ -276,7 +280,6 @@ def random_rule(rng, depth, name=None, names=None, any_flat=False, child=None):
         **dict.fromkeys(("on_road", "on_intersection", "in_drivable_area"), own()),
         **dict.fromkeys(("wrong_way", "jaywalking"), own()),
     }
-    usable = names or [each for each in makers if each in OPERATORS]
-    name = name or pick(rng, *(usable if depth > 0 else _LEAVES))
+    name = name or pick(rng, *((names or makers) if depth > 0 else _LEAVES))
     assert name in makers, f"{name} needs random arguments here, and a naive version."
     return op(name, **makers[name]())

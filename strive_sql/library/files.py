@@ -57,10 +57,10 @@ def read(path: Path, is_builtin: bool = False) -> dict[str, Event]:
             )
     return {
         str(name): Event(
-            **{
-                key: _expand(value) if "rule" in key else str(value or "")
-                for key, value in entry.items()
-            }
+            str(entry["description"] or ""),
+            _expand(entry["rule"]),
+            entry.get("sentence"),
+            _expand(entry.get("mining_rule")),
         )
         for name, entry in entries.items()
     }

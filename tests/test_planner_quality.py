@@ -1,7 +1,7 @@
 """The planner, judged by what its rules return on synthetic scenes. See docs/planner-quality.md."""
 
 import pytest
-from planner_cases import dev, minimal_pairs, scoring
+from planner_cases import dev, minimal_pairs, paraphrases, scoring
 
 import strive_sql
 from strive_sql.client import DatabaseError
@@ -12,8 +12,12 @@ PAIRS = minimal_pairs.CASES
 @pytest.fixture(scope="module")
 def client(module_database_url):
     with strive_sql.connect(module_database_url) as client:
-        client.load(scoring.logs(PAIRS.values()))
+        client.load(scoring.logs([*PAIRS.values(), *dev.CASES.values()]))
         yield client
+
+
+def missed_queries(client, cases):
+    return [query for query, case in cases.items() if scoring.query_faults(client, query, case)]
 
 
 @pytest.mark.parametrize("query", PAIRS)
@@ -39,12 +43,11 @@ def test_the_scenes_tell_a_right_rule_from_wrong_ones(client):
 
 def test_nine_in_ten_development_prompts_are_right(client, shared_data):
     prompts = (shared_data / "prompts" / "refav.txt").read_text().splitlines()
-    client.load(scoring.logs(dev.CASES.values()))
 
-    missed_lines = [
-        line
-        for line, case in dev.CASES.items()
-        if scoring.query_faults(client, prompts[line - 1], case)
-    ]
+    missed = missed_queries(client, {prompts[line - 1]: case for line, case in dev.CASES.items()})
 
-    assert len(missed_lines) <= len(dev.CASES) / 10, missed_lines
+    assert len(missed) <= len(dev.CASES) / 10, missed
+
+
+def test_the_development_scenarios_are_found_in_other_words(client):
+    assert missed_queries(client, paraphrases.CASES) == []

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from fix_planner import short
+from strive_sql import library
 from strive_sql.planner import Context, Planner, is_qualified
 from strive_sql.planner.context import Value
 from strive_sql.planner.wording import describe
@@ -134,6 +135,15 @@ def test_the_car_is_the_ego_only_if_the_caller_says_so(planner):
     ("query", "meaning"),
     [
         ("parked van", "a van that stays in one place"),
+        (
+            "bus cuts in at night",
+            'a bus that cuts in ahead of the ego, in a log whose light is "night"',
+        ),
+        ("van changes lanes", "a van that changes lanes to the left or right"),
+        ("van does not reverse", "a van that never reverses"),
+        ("van door zone", "a van that has the event door_zone"),
+        ("ego passes a van", "the ego, while there is (a van that is overtaken by the ego)"),
+        ("dog crosses", "a dog that moves at 0.5 m/s or more and crosses the road"),
         ("van near a parked bus", "a van that is within 10 m of (a bus that stays in one place)"),
         ("van behind a bus", "a van that is behind a bus within 50 m"),
         ("van near three dogs", "a van that is within 10 m of 3 or more tracks, each a dog"),
@@ -142,7 +152,13 @@ def test_the_car_is_the_ego_only_if_the_caller_says_so(planner):
     ],
 )
 def test_a_rule_is_said_in_plain_words(planner, encode, query, meaning):
-    assert describe(planner.plan(query, encode([query])[0]).rule) == meaning
+    assert describe(planner.plan(query, encode([query])[0], CONTEXT).rule) == meaning
+
+
+def test_every_event_of_the_library_has_its_own_words():
+    assert [
+        name for name in library.events() if "event" in describe(call("event", name=name))
+    ] == []
 
 
 def test_an_operator_with_no_wording_is_named_with_its_arguments():

@@ -7,7 +7,7 @@ from strive_sql.planner.attachment import options
 from strive_sql.planner.coverage import Coverage, TooLargeError
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.pairs import EGO, Pairs, group_reach_m, is_anchored, joins_one_pair
-from strive_sql.planner.states import both, either, event, given, lacking, objects
+from strive_sql.planner.states import WHOLE_TRACK_S, both, either, event, given, lacking, objects
 from strive_sql.planner.syntax import Clause, Party, Phrase
 from strive_udf.calls import Rule, call
 
@@ -19,7 +19,6 @@ _MOST_PARTIES = 32
 _SCENE_M = 50
 _SEQUEL_S = 5  # How soon the turn of "stops and turns" comes.
 _ABSENCE_S = 5  # "Turns without braking" has no braking this long before or after.
-_WHOLE_TRACK_S = 3600
 _OF_OWN_KIND = (
     "beside",
     "close",
@@ -149,7 +148,7 @@ class Composer:
             return None
         self.coverage.add(phrase.negation)
         is_brief = bool(phrase.action.events) and phrase.action.name != "stopped"
-        window_s = _WHOLE_TRACK_S if rule == bare else _ABSENCE_S
+        window_s = WHOLE_TRACK_S if rule == bare else _ABSENCE_S
         return lacking(rule, excluded, window_s if is_brief else None)
 
     def _finished(self, phrase: Phrase, party: Party, rule: Rule) -> Rule:

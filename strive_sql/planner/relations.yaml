@@ -49,9 +49,9 @@ verbs:
   crossing_behind:
     phrases: ["(cross | ($walk | $go) across) [road | street] behind"]
   crossing_leftward:
-    phrases: ["(cross | $walk | $go) [road | street] [$ahead [of <object>] | $their_lane] from right to left"]
+    phrases: ["(cross | $walk | $go) [road | street] [$ahead [of <object>] | $their_lane] from right to left [$ahead [of <object>]]"]
   crossing_rightward:
-    phrases: ["(cross | $walk | $go) [road | street] [$ahead [of <object>] | $their_lane] from left to right"]
+    phrases: ["(cross | $walk | $go) [road | street] [$ahead [of <object>] | $their_lane] from left to right [$ahead [of <object>]]"]
   on_collision_course:
     phrases: ["[on] collision course [with] | (ttc | time to collision) [with | to | of]"]
   headway:

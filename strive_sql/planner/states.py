@@ -8,13 +8,18 @@ from strive_sql.planner.tokens import Quantity
 from strive_udf.calls import Rule, all_of, any_of, by_map_or_else, call, gate, within
 
 STILL_MPS = 0.5
+WHOLE_TRACK_S = 3600
 # Where "slow" ends and "fast" starts.
 _PACE_MPS = {"on foot": (1, 2), "cycling": (3, 7), "driving": (5, 15)}
 _CRAWL_MPS = 2
 _HARD_MPS2 = 2
 _SIDEWAYS_MPS2 = 1
 _JOLTS = gate("abs(lateral_accel_mps2)", ">=", _HARD_MPS2)
-_ACROSS_LANE_RAD = 0.5, 2.64
+_ACROSS_LANE = all_of(gate("lane", ">=", 0), *within("lane_angle_rad", 0.5, 2.64))
+CROSSES = by_map_or_else(
+    any_of(call("at_crossing", within_m=0), call("on_intersection"), _ACROSS_LANE),
+    call("event", name="crossing_path"),
+)
 
 
 def objects(*classes: str) -> Rule:
@@ -94,12 +99,6 @@ def _measured(name: str, quantity: Quantity, subject: Rule) -> Rule:
     )
 
 
-def _crossing(subject: Rule) -> Rule:
-    across_lane = all_of(gate("lane", ">=", 0), *within("lane_angle_rad", *_ACROSS_LANE_RAD))
-    by_map = any_of(call("at_crossing", within_m=0), call("on_intersection"), across_lane)
-    return both(moving(subject), by_map_or_else(by_map, event("crossing_path")))
-
-
 def _shorthand(op: str, **arguments: object) -> Callable[[Rule], Rule]:
     return lambda subject: call(op, subject=subject, **arguments)
 
@@ -122,7 +121,7 @@ STATES: dict[str, Callable[[Rule], Rule]] = {
         call("lateral_acceleration", subject=subject, min_mps2=_SIDEWAYS_MPS2),
         call("lateral_acceleration", subject=subject, max_mps2=-_SIDEWAYS_MPS2),
     ),
-    "crossing": _crossing,
+    "crossing": lambda subject: both(moving(subject), CROSSES),
     "about_to_cross": lambda subject: call(
         "at_crossing", subject=moving(subject, 0, STILL_MPS), within_m=3
     ),

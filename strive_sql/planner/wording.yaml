@@ -4,7 +4,7 @@
 closest: comes closest to the ego in its clip
 gate: has {field} {comparison} {value}
 attribute: has the {name} "{value}"
-metadata: is in a log whose {key} is "{value}"
+metadata: in a log whose {key} is "{value}"
 change: has {field} change[ {direction}][ by {minimum} or more] within {window_s} s
 level: has {field} beyond {zero} (best at {one})
 windowed: >-
@@ -14,15 +14,15 @@ rescaled: "{signal}"
 above: "{signal}, with a score of {score} or more"
 unless: is not known to be one that {signal}
 ever: "{signal}[, or did so in the last {before_s} s][, or will in the next {after_s} s]"
-while_ego: is there while the ego {signal}
-lasting: "{signal}[ for {minimum_s} s or more]"
+while_ego: while the ego {signal}
+lasting: "{signal}[, for {minimum_s} s or more]"
 during: "{signal}"
-event: matches the event {name}[ against {target!s}]
+event: has the event {name}[ with {target!s}]
 containing: "{signal}, in a stretch in which it {marker}"
 overall_change: "{signal}, while {field} changes[ by {minimum} or more]"
 then: first {first}, and then[ within {within_s} s] {second}
 relation: >-
-  has[ {at_least} or more tracks, each] {others!s}[ within {within_m} m][, which as seen from it {condition}][,
+  has[ {at_least} or more tracks, each] {others!s}[ within {within_m} m][, which with it in the ego's place {condition}][,
   counting the nearest {nearest}][, counting only number {nth} by distance]
 between: is between {others!s} and {second!s}[, within {within_m} m of each]
 stationary: stays in one place
@@ -43,8 +43,10 @@ wrong_way: drives against its lane
 jaywalking: jaywalks
 without: >-
   is not one that {excluded}[, from {before_s} s before][ to {after_s} s after]
-while: "{signal}, while it {meanwhile}"
-while other: "{signal}, while within {within_m} m there is {meanwhile!s}"
+without ever: never {excluded}
+while: while it {meanwhile}
+while other: while there is {meanwhile!s} within {within_m} m
+relation anywhere: while there is {others!s}
 near: is within {within_m} m of[ {at_least} or more tracks, each] {others!s}
 in_direction: >-
   has[ {at_least} or more tracks, each] {others!s} {side} within {within_m} m[, at most {margin_m} m out of
@@ -69,3 +71,38 @@ swap near: is within {within_m} m of {subject!s}[, as one of {at_least} or more]
 swap following: is followed by {subject!s} within {within_m} m
 swap crossed_by: crosses[ {sense}] {place} {subject!s} within {within_m} m
 swap nth_in_lane: is number {n} {place} {subject!s} in its lane
+
+# The library's events. The target is the ego unless the rule gives another.
+event present: is in the scene
+event overtaking: overtakes {target!s}
+event being_overtaken: is overtaken by {target!s}
+event oncoming: comes the other way to {target!s}
+event crossing_path: crosses the path of {target!s}
+event near_miss: nearly collides with {target!s}
+event collision: collides with {target!s}
+event cut_in: cuts in ahead of {target!s}
+event cut_in_from_left: cuts in ahead of {target!s} from the left
+event cut_in_from_right: cuts in ahead of {target!s} from the right
+event cut_out: leaves the lane ahead of {target!s}
+event being_cut_off: is cut off by {target!s}
+event being_left_behind: has {target!s} leave its lane ahead of it
+event closing_in: closes in on {target!s}
+event being_approached: has {target!s} close in on it
+event tailgating: tailgates {target!s}
+event being_tailgated: is tailgated by {target!s}
+event hard_braking: brakes hard
+event slowing: slows down
+event accelerating: accelerates
+event coming_to_stop: comes to a stop
+event pulling_away: pulls away
+event stopped: is stopped
+event steady_driving: drives steadily
+event reversing: reverses
+event turn_left: turns left
+event turn_right: turns right
+event sharp_turn: turns sharply
+event u_turn: makes a U-turn
+event lane_change_left: changes lanes to the left
+event lane_change_right: changes lanes to the right
+event swerving: swerves
+event loss_of_control: loses control

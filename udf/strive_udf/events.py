@@ -105,7 +105,7 @@ def adopt(
 ) -> int:
     """Make a rule the collection's next version of an event, and return that version."""
     rule = decoded(rule_json)
-    with _changing(f"{event} cannot take this rule"):
+    with _changing(f"{event} cannot take this rule", collection):
         vocabulary = _vocabulary_with(collection, event)
         checked(rule, vocabulary)
         if mining_rule_json is not None:
@@ -118,7 +118,7 @@ def adopt(
 
 
 def use_version(collection: str, event: str, version: int) -> None:
-    with _changing(f"{event} cannot go back to version {version}"):
+    with _changing(f"{event} cannot go back to version {version}", collection):
         _vocabulary_with(collection, event)
         store.execute(_DEACTIVATE, _TWO_TEXTS, collection, event)
         found = store.execute(_ACTIVATE, (*_TWO_TEXTS, "integer"), collection, event, version)
@@ -137,18 +137,18 @@ def _vocabulary_with(collection: str | None, event: str) -> rules.Vocabulary:
 
 
 @contextmanager
-def _changing(refusal: str) -> Iterator[None]:
+def _changing(refusal: str, only: str | None = None) -> Iterator[None]:
     """Score again each event whose meaning the block changes, also through one that it uses."""
     # Waits for logs that are being written. Later ones see the new stamp.
     store.execute("LOCK strive.library_stamp IN EXCLUSIVE MODE", ())
     store.execute("UPDATE strive.library_stamp SET stamp = stamp + 1", ())
     try:
-        before = _trees()
+        before = _trees(only)
     except rules.RuleError:  # Written for operators that have changed since.
         before = {}
     yield
     try:
-        after = _trees()
+        after = _trees(only)
     except rules.RuleError as error:
         raise sql_error(f"{refusal}. {error}") from None
     for collection in after.keys() - {None}:
@@ -158,12 +158,12 @@ def _changing(refusal: str) -> Iterator[None]:
             store.query(statement, ("text[]", "text"), changed, collection)
 
 
-def _trees() -> Trees:
-    """Return each collection's events, and under None the uncalibrated ones."""
+def _trees(only: str | None) -> Trees:
+    """Return one collection's events, or else each one's and under None the uncalibrated ones."""
     names = store.query("SELECT ARRAY(SELECT collection FROM strive.collections) AS names", ())
     trees: Trees = {}
     parsed: dict[str, dict[str, Node]] = {}
-    for collection in None, *names["names"]:
+    for collection in [None, *names["names"]] if only is None else [only]:
         vocabulary = store.vocabulary(collection)
         key = json.dumps([vocabulary.events, vocabulary.mining_rules])
         if key not in parsed:

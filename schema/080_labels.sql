@@ -117,6 +117,7 @@ BEGIN
         WHEN plan.targets IS NULL THEN 'is not one event of the library'
         WHEN NOT is_right AND NOT plan.covered THEN
             format('may be wrong for %L alone, which is no event', plan.leftover)
+        WHEN NOT is_right AND plan.facts <> '[]' THEN 'may be wrong for its metadata alone'
         WHEN labels IS NULL THEN 'stands for several events, and the clip scores for none'
     END;
     IF fault IS NOT NULL THEN

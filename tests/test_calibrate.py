@@ -299,6 +299,7 @@ def test_the_commands_calibrate_resume_after_an_interrupt_and_roll_back(url, cli
     assert versions(client) == {"accelerating": 1}
 
     again = json.loads(run(url, "calibrate", *QUICK_OPTIONS, "--json").stdout)
+    assert again[0]["ap_after"] == again[0]["ap_before"]
     assert [(row["event"], row["version"]) for row in again] == [
         ("accelerating", 1),
         ("slowing", 2),
@@ -319,6 +320,21 @@ def test_own_labels_beat_captions_and_outlive_a_reload(client, folder):
     assert reload.logs == {"replaced": 3 * COUNT}
     assert (result.positives, result.negatives, result.adopted) == (6, 3 * COUNT - 6, False)
     assert "too few positives" in result.reason
+
+
+def test_an_event_of_a_users_is_calibrated_from_captions_that_name_it(client, tmp_path):
+    rule_sql = "strive.change('speed_mps', 4, 8, direction => 'down', minimum => 3)"
+    client.save_event("regen_phase", "the motor recovers energy", rule_sql)
+    texts = [
+        {"log_id": log_id, "caption": "A regen phase." if "slow" in log_id else "A wide road."}
+        for log_id in fleet.log_ids(COUNT)
+    ]
+    client.ingest(write_csv(tmp_path / "regen.csv", texts), "b")
+
+    [result] = client.calibrate("b", "a", ["regen_phase"])
+
+    assert (result.positives, result.adopted) == (COUNT, True)
+    assert kinds_found(client, "regen phase", "a") == ["slowing"] * 10
 
 
 def test_a_file_of_labels_calibrates_a_collection_with_no_captions(url, client, tmp_path):
@@ -359,7 +375,9 @@ def test_a_bad_row_of_labels_is_named_and_nothing_is_stored(calibrated, tmp_path
     assert rows(calibrated, "SELECT * FROM strive.labels") == []
 
 
-def test_marking_labels_the_events_of_the_query(client):
+def test_marking_labels_the_events_of_the_query(client, tmp_path):
+    cities = [{"log_id": log_id, "city": "Oslo"} for log_id in fleet.log_ids(COUNT)]
+    client.ingest(write_csv(tmp_path / "cities.csv", cities), "a")
     [clip] = column(client, "SELECT min(clip_id) FROM strive.clips")
 
     def mark(query, is_right, clip_id=clip):
@@ -374,6 +392,7 @@ def test_marking_labels_the_events_of_the_query(client):
     for arguments, message in [
         (("ego turns", True), "stands for several events"),
         (("ego turns left near a zeppelin", False), "may be wrong for .*zeppelin"),
+        (("ego turns left in Oslo", False), "may be wrong for its metadata"),
         (("sunny", True), "is not one event"),
         (("ego turns left", True, -1), "clip_id of a fresh search"),
     ]:

@@ -86,6 +86,9 @@ class _Run:
             row = target, event, json.dumps(found.rule), json.dumps(found.mining_rule), note
             types = "text", "text", "jsonb", "jsonb", "text"
             version = store.query(_ADOPT, types, *row)["version"]
+        elif found.ap_after != found.ap_before:  # The report's AP after is that of the rule in use.
+            reason = f"{found.reason} (the candidate's AP was {found.ap_after:.3f})"
+            found = replace(found, reason=reason, ap_after=found.ap_before)
         versions = {"version_before": before, "version": version}
         self._add("calibration_results", [asdict(found) | versions | {"event": event}])
         if not found.adopted:

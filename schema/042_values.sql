@@ -15,8 +15,10 @@ COMMENT ON FUNCTION strive.word_starts(text) IS 'The first three letters of each
 
 CREATE OR REPLACE FUNCTION strive.is_nameable(key text, value text) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN pg_catalog.length(key) OPERATOR(pg_catalog.<=) 200
-    AND value OPERATOR(pg_catalog.~) '^[[:alpha:]][[:alpha:] _-]{1,39}$';
+SET search_path = pg_catalog, pg_temp
+AS $body$
+    SELECT length(key) <= 200 AND value ~ '^[[:alpha:]][[:alpha:] _-]{1,39}$'
+$body$;
 
 COMMENT ON FUNCTION strive.is_nameable(text, text) IS
     'Whether a value is a few words, and not a number, an identifier or a sentence.';

@@ -252,6 +252,18 @@ def test_a_jump_in_position_is_no_acceleration(rate_hz, jump_m):
     assert_steady(stored(ego)["ego"], speed_mps=10, accel_mps2=0)
 
 
+@mark.parametrize("seed", range(4))
+def test_a_cameras_identity_switch_into_the_next_lane_is_no_lane_change(seed):
+    rng = np.random.default_rng(seed)
+    ego = track("ego", "ego", T_S, x_m=20 * T_S, y_m=0, yaw_rad=0)
+    # 60 m ahead, with 2 m of noise in range and 0.3 m across it.
+    error = rng.normal(0, (0.033, 0.005), (len(T_S), 2)) @ [1, 1j]
+    ray = (60 + 1j * LANE_M * (T_S > 8)) * (1 + error)
+    car = track("car", "car", T_S, x_m=20 * T_S + ray.real, y_m=ray.imag, yaw_rad=0)
+
+    assert np.abs(stored(ego, car)["car"]["lane_shift_m"]).max() < 1
+
+
 def test_given_columns_are_stored_as_given():
     rng = np.random.default_rng(0)
     names = (*FIELDS, "tyre_pressure_kpa")

@@ -36,7 +36,7 @@ def derive(
     ego = Ego(timeline, classes.index("ego") if "ego" in classes else None)
 
     x_m, y_m, yaw_rad = _place_in_world(timeline, ego, given, wheeled)
-    timeline = timeline.split_at_jumps(x_m, y_m)
+    timeline = timeline.split_at_jumps(x_m, y_m, ego.across_sight_m(x_m, y_m))
     world = motion.estimate(timeline, x_m, y_m, yaw_rad, wheeled)
     fields = motion.own_fields(timeline, world, given["speed_mps"], given["yaw_rate_radps"])
     forward_m, left_m = ego.seen_from(x_m, y_m, yaw_rad, world)

@@ -48,6 +48,13 @@ class Ego:
         forward_m[self.rows] = left_m[self.rows] = 0
         return forward_m, left_m
 
+    def across_sight_m(self, x_m: Reals, y_m: Reals) -> Reals:
+        """Return the running sum of each track's steps across the ego's line of sight to it."""
+        ray = x_m - self.at_samples(x_m) + 1j * (y_m - self.at_samples(y_m))
+        before = np.roll(ray, 1)
+        steps_m = np.angle(ray * before.conj()) * np.minimum(np.abs(ray), np.abs(before))
+        return np.where(np.isnan(ray), np.nan, np.cumsum(np.nan_to_num(steps_m)))
+
     def relative(self, world: Motion) -> Motion:
         """Return motion less the ego's, in the ego's axes."""
         heading_rad = self.at_samples(world.heading_rad)

@@ -19,7 +19,9 @@ _SHORTEST_HALF_WIDTH_S = 0.5
 _LONGEST_HALF_WIDTH_S = 2.0
 _NOISE_POINTS = 30
 _SHORTEST_RUN_S = 0.35  # Too short to tell motion from noise.
-_SMALLEST_JUMP_M = 0.3
+# The smallest jump, in metres and in standard deviations of the noise.
+_JUMP = (0.3, 10.0)
+_LANE_JUMP = (1.3, 6.0)
 _JUMP_ACCEL_MPS2 = 30.0  # No road user can leave its neighbouring steps this fast.
 _MAX_POINTS_A_SIDE = 32  # Keeps the cost of a sample bounded at any rate.
 
@@ -34,12 +36,26 @@ class Timeline:
     def of(cls, t_ns: Ints, track_starts: Ints) -> "Timeline":
         return cls(t_ns / 1e9, track_starts, _run_starts(t_ns, track_starts))
 
-    def split_at_jumps(self, x_m: Reals, y_m: Reals) -> "Timeline":
+    def split_at_jumps(self, x_m: Reals, y_m: Reals, across_sight_m: Reals) -> "Timeline":
         """Also end runs where a position jumps, as on relocalisation or an identity switch."""
         parts_m = _turned(x_m, y_m, -self._noise_axis_rad(x_m, y_m))
-        sizes = (_jump_sizes(part_m, self.t_s, self.run_starts) for part_m in parts_m)
-        jumps = np.flatnonzero(np.hypot(*sizes) > 1)
+        sizes = (_jump_sizes(part_m, self.t_s, self.run_starts, *_JUMP) for part_m in parts_m)
+        jumps = np.union1d(np.flatnonzero(np.hypot(*sizes) > 1), self._lane_jumps(across_sight_m))
         return replace(self, run_starts=np.union1d(self.run_starts, jumps)) if len(jumps) else self
+
+    def _lane_jumps(self, across_m: Reals) -> Ints:
+        """Return jumps into the next lane, which a camera's noise in range would hide.
+
+        They may be close to the noise, so the samples further out must show the jump too.
+        """
+        at = np.flatnonzero(_jump_sizes(across_m, self.t_s, self.run_starts, *_LANE_JUMP) > 1)
+        run = np.searchsorted(self.run_starts, at, side="right")
+        around = at + np.array([[-6], [-2], [1], [5]])
+        around = np.clip(around, self.run_starts[run - 1], self.run_starts[run] - 1)
+        steps_m, steps_s = (np.diff(values[around], axis=0) for values in (across_m, self.t_s))
+        pace_mps = (steps_m[0] + steps_m[2]) / (steps_s[0] + steps_s[2])
+        lasting: Ints = at[np.abs(steps_m[1] - pace_mps * steps_s[1]) > _LANE_JUMP[0]]
+        return lasting
 
     def rows(self, track: int) -> slice:
         return slice(self.track_starts[track], self.track_starts[track + 1])
@@ -161,7 +177,9 @@ def _noise(values: Reals, t_s: Reals) -> tuple[Reals, int]:
 
 
 @njit(cache=True, nogil=True)
-def _jump_sizes(values_m: Reals, t_s: Reals, run_starts: Ints) -> Reals:
+def _jump_sizes(
+    values_m: Reals, t_s: Reals, run_starts: Ints, smallest_m: float, deviations: float
+) -> Reals:
     """Return how far each step is from the median pace of the five around it; 1 is a jump."""
     sizes = np.zeros(len(values_m))
     paces_mps = np.empty(5)
@@ -183,7 +201,7 @@ def _jump_sizes(values_m: Reals, t_s: Reals, run_starts: Ints) -> Reals:
             # One piece's estimate of the noise may be low by chance.
             before, after = max(i - piece, 0), min(i + piece, len(x) - 1)
             usual_m = max(noise_m[i], (noise_m[before] + noise_m[after]) / 2)
-            least_m = max(_SMALLEST_JUMP_M, 10 * usual_m, _JUMP_ACCEL_MPS2 * dt_s**2)
+            least_m = max(smallest_m, deviations * usual_m, _JUMP_ACCEL_MPS2 * dt_s**2)
             largest_m = 1e-9
             for j in range(i - skip + 1, i + 1):
                 size[j] = abs(x[j] - x[j - 1] - pace_mps * (t[j] - t[j - 1]))

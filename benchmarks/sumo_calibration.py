@@ -8,18 +8,21 @@ It is written under FOLDER if it is not there yet, and loaded into the embedded 
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import sumo_ceiling
 from harness import database
 from sumo_camera import FAULTS
 from sumo_data import CAPTIONS, QUERIES, generate
 
 import strive_sql
 from strive_sql.client import Client
-from strive_sql.evaluation.retrieval import Retrieval, evaluate_retrieval
+from strive_sql.evaluation.retrieval import FULL, Retrieval, evaluate_retrieval
 from strive_sql.server import embedded
 
 _DATABASE = "sumo"
+_TRACKS = ("clean", "distorted")
 
 
 def _load(client: Client, path: Path, collection: str) -> None:
@@ -36,7 +39,7 @@ def _measure(
     judgements = test / "judgements.csv"
     _load(client, train / "distorted.parquet", "train")
     bare, captioned = {}, {}
-    for name in "clean", "distorted":
+    for name in _TRACKS:
         _load(client, test / f"{name}.parquet", name)
         bare[name] = evaluate_retrieval(client, judgements, collection=name)
     client.connection.execute("ANALYZE")
@@ -52,6 +55,7 @@ def _measure(
             )
         if any(event.adopted for event in report):
             client.connection.execute("SELECT strive.roll_back('distorted')")
+    bare["boosted trees"] = replace(bare["distorted"], rankings={FULL: sumo_ceiling.rank(folder)})
     return bare, captioned
 
 
@@ -72,7 +76,7 @@ def _report(bare: dict[str, Retrieval], captioned: dict[str, Retrieval]) -> None
     rows["mAP"] = list(map(_percent, means.values()))
     cost = means["clean"] - means["distorted"]
     rows["Won back"] = [
-        f"{(mean - means['distorted']) / cost:.0%}" if name in captioned else ""
+        "" if name in _TRACKS else f"{(mean - means['distorted']) / cost:.0%}"
         for name, mean in means.items()
     ]
     _print_table(["AP with no captions on the searched clips", *bare], rows)

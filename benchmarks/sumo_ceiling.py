@@ -25,7 +25,7 @@ _WINDOWS_S = ((0.5, 0.5), (1, 1), (2, 2), (3, 3), (1, 0), (0, 1), (2, 0), (0, 2)
 _SAMPLE = ("log_id", "track_id", "timestamp_s")
 
 
-def rankings(folder: Path) -> list[list[str]]:
+def rank(folder: Path) -> list[list[str]]:
     """Return the test logs for each query, best first."""
     (train, known), (test, unknown) = (_samples(folder / split) for split in ("train", "test"))
     moments = pl.read_parquet(folder / "train" / "moments.parquet")

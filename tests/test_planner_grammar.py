@@ -107,7 +107,6 @@ van near exactly two dogs =>
 three vans behind a tram => swap(in_direction(<tram>, <van>, behind, at_least=3))
 a group of dogs => near(<dog>, <dog>, within_m=5, at_least=2)
 van facing a dog group => facing(<van>, near(<dog>, <dog>, within_m=5, at_least=2))
-two vans facing each other => facing(<van>, <van>)
 a van with two cars ahead => in_direction(<van>, <car>, ahead, at_least=2)
 a van two cars ahead => all_of(<van>, swap(nth_in_lane(<ego>, <vehicle>, n=2, ahead)))
 the third vehicle behind us => swap(nth_in_lane(<ego>, <vehicle>, n=3, behind))
@@ -157,6 +156,49 @@ van swerves without braking =>
 """)
 def test_order_overlap_and_negation(rule, query, expected):
     assert rule(query) == expected
+
+
+@cases("""
+vans driving in the same direction => relative_heading(moving(<van>), moving(<van>), same)
+vans driving in the opposite direction => relative_heading(moving(<van>), <ego>, opposite)
+two vans facing each other =>
+    relation(<van>, <van>, all_of(abs(bearing_rad) <= 0.393, course_angle_rad >= 2.36), within_m=50)
+two vans following each other => any_of(following(<van>, <van>), swap(following(<van>, <van>)))
+dog between two vans going in the same direction =>
+    between(<dog>, relative_heading(moving(<van>), <dog>, same))
+dog between vans going in opposite directions =>
+    between(<dog>, relative_heading(moving(<van>), moving(<van>), opposite))
+van facing dogs that are near each other => facing(<van>, near(<dog>, <dog>))
+dog between a van and a tram near each other => between(<dog>, <van>, near(<tram>, <van>))
+dogs near each other on the left =>
+    near(swap(in_direction(<ego>, <dog>, left)), swap(in_direction(<ego>, <dog>, left)))
+two dogs crossing ahead =>
+    near(event(crossing_path, <dog>), event(crossing_path, <dog>), within_m=50, at_least=1)
+dog near the ego on the left => all_of(near(<dog>, <ego>), swap(in_direction(<ego>, <dog>, left)))
+""")
+def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, expected):
+    assert rule(query) == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (
+            "van facing and accelerating toward a dog",
+            "van facing a dog and accelerating toward a dog",
+        ),
+        ("van behind and to the left of a tram", "van behind a tram and to the left of a tram"),
+        ("van approaches and then passes a tram", "van approaches a tram and then passes a tram"),
+        ("van approaches a tram, then passes it", "van approaches a tram, then passes a tram"),
+        ("van ahead and following a tram", "van following a tram, up ahead"),
+        ("dog near a van slowing and turning", "dog near a van that slows and turns"),
+        ("tram that a van is parked behind", "tram with a parked van behind it"),
+        ("van whose path is crossed by a dog", "van crossed by a dog"),
+        ("bike passing between two vans", "bike moving between two vans"),
+    ],
+)
+def test_what_is_left_unsaid_comes_from_the_sentence(rule, typed, meant):
+    assert rule(typed) == rule(meant)
 
 
 def test_conditions_on_one_other_track_make_one_relation(plan):

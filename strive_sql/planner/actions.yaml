@@ -116,11 +116,11 @@ actions:
     phrases:
       - "[$side [side]] (cut in !before(front) | cutin)"
       - cut off | cutoff | cut <object> (off | up) | after(get) cut up
-      - ($shift | come | get | turn | cross) [lane] ... (into | in to | onto | to) $their_lane
+      - ($shift | come | get | cross) [lane] ... (into | in to | onto | to) $their_lane
       - (drive | ride | go) ... into $their_lane | $shift in $their_lane
       - (enter | join | invade | take | steal | (encroach | intrude | infringe) [on | upon | into]) $their_lane
       - (lane change | merge) by <subject> ($into $their_lane | $ahead_of)
-      - (lane change | merge) ... $into $their_lane | into $their_lane
+      - (lane change | merge) ... $into $their_lane | !after(turn | left | right) into $their_lane
       - (appear | emerge | pop up | show up | end up) (in $their_lane | $ahead_of)
       - (cut | pull | dart | jump | squeeze) [in] $ahead_of
       - >-
@@ -140,7 +140,7 @@ actions:
     phrases:
       - overtake | undertake | over take | outrun | outpace | leapfrog
       - pass <object> | (=pass | passes | passing) by (<object> | !before(<thing>))
-      - "!after(<thing>) pass !before(<thing> | through | under | over | by <thing> | $ahead)"
+      - "!after(<thing>) pass !before(<thing> | through | under | over | between | by <thing> | $ahead)"
       - passed before(by <subject> | on $side)
       - >-
         ($go | speed | zoom | fly | blow | race | whiz | whizz | zip | shoot | get | pull | rush | roar
@@ -298,7 +298,7 @@ actions:
       - (start | accelerate | move | launch | go | (pull | drive | move | set | take | start) (away | off | out) | speed up) ... from ($halt | stationary | stopped [position] | zero)
       - get (going | moving | underway | under way) | standing start | launch | depart !before(lane) | moves again
       - (start | go | proceed | accelerate | leave) before(from (<thing> | red | traffic))
-      - start (up | again | forward) | (=leave | leaves | leaving) before(curb | kerb)
+      - start (up | again | forward) | (=leave | leaves | leaving) (curb | kerb) | (pull | drive | move) (away | out) from (curb | kerb)
     implied: [from ($halt | stationary), again, "after (stop | waiting)"]
     examples: [pulls away from a stop, starts moving, sets off, gets rolling again]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 
+from strive_sql.planner import ellipsis
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.syntax import Clause, Party, Phrase
 from strive_udf import taxonomy
@@ -12,6 +13,7 @@ ON_FOOT = frozenset(["pedestrian", "wheelchair", "stroller", "animal"])
 WHEELED = taxonomy.expand(["wheeled"])
 # What a road user has with it, rather than near it.
 COMPANIONS = frozenset(["trailer", "stroller", "animal"])
+WALKING = ("jaywalking", "crossing", "about_to_cross", "running")
 
 _ROAD_USERS = taxonomy.expand(["road_user"])
 _RIDERS_AND_CYCLES = {"cyclist", "bicycle"}, {"motorcyclist", "motorcycle"}
@@ -68,6 +70,9 @@ def settle(clauses: list[Clause]) -> list[Clause]:
             settled.append(clause)
     for clause in settled:
         clause.phrases = _settled(clause.phrases, clause.subject, settled[0].subject)
+    for before, clause in pairwise(settled):
+        if not clause.subject and before is settled[0]:
+            ellipsis.share_between(before.phrases, clause.phrases)
     return settled
 
 
@@ -103,7 +108,27 @@ def _continue(clause: Clause, more: Clause, joint: Lexeme) -> None:
     if verb:
         verb.conjunctions.append(joint)
         verb.is_sequel = joint.joint == "and" and verb.head.is_finite
-    clause.phrases += more.phrases
+    is_participle = verb and joint.joint == "and" and _is_participle(verb)
+    (_conjoined(clause.phrases) if is_participle else clause.phrases).extend(more.phrases)
+
+
+def _is_participle(phrase: Phrase) -> bool:
+    is_verb = phrase.action.kind != "preposition" and phrase.head.terminal != "ADJECTIVE"
+    return is_verb and not (phrase.head.is_finite or phrase.head.quantity or phrase.head.test)
+
+
+def _conjoined(phrases: list[Phrase]) -> list[Phrase]:
+    """Return the list that takes "and turning": the bus's in "near a bus slowing and turning"."""
+    levels = [phrases]
+    while levels[-1] and levels[-1][-1].objects:
+        levels.append(levels[-1][-1].objects[-1].phrases)
+    if levels[-1] and levels[-1][-1].head.wants_object:
+        return levels[-1]
+    return next((each for each in levels if any(map(_is_verb, each))), phrases)
+
+
+def _is_verb(phrase: Phrase) -> bool:
+    return phrase.head.is_finite or _is_participle(phrase)
 
 
 def _is_same(party: Party, earlier: Party | None) -> bool:
@@ -117,7 +142,7 @@ def _is_same(party: Party, earlier: Party | None) -> bool:
 
 def _settled(phrases: list[Phrase], owner: Party | None, subject: Party | None) -> list[Phrase]:
     flat: list[Phrase] = []
-    for phrase in phrases:
+    for phrase in ellipsis.with_each_other_read(phrases):
         flat.append(phrase)
         for option in (phrase, *phrase.alternatives):
             for party in option.objects:
@@ -129,8 +154,10 @@ def _settled(phrases: list[Phrase], owner: Party | None, subject: Party | None) 
                 while loose and _can_describe(loose[0], party, option, owner):
                     party.phrases.append(loose.pop(0))
                 flat += loose
+            ellipsis.pair_up(option.objects)
             _drop_repeated_subject(option, owner, subject)
-    return _with_measures(_with_shared_objects(flat))
+    ellipsis.share_objects(flat)
+    return _with_measures(flat)
 
 
 def _is_reach_of(phrase: Phrase, above: Phrase) -> bool:
@@ -162,11 +189,18 @@ def _can_describe(phrase: Phrase, party: Party, above: Phrase, owner: Party | No
         return False
     if quantity and quantity.kind == "distance":
         return True
+    if phrase.head.is_reciprocal:
+        return party.is_plural or len(above.objects) > 1
     if phrase.action.kind == "preposition" and not phrase.objects:
-        return True  # "With a bus ahead" says where the bus is.
+        # "With a bus ahead" says where the bus is, but "near the ego on the left" not the ego.
+        return not party.is_ego or above.action.name == "with"
     is_companion = above.action.name in ("with", "towing") and is_of(party, COMPANIONS)
-    if party.is_ego or is_companion or above.action.name == "between":
+    if party.is_ego or is_companion:
         return False
+    if above.action.name == "between" and not party.phrases:
+        is_walker = owner is not None and is_of(owner, ON_FOOT)
+        if not _is_participle(phrase) or (is_walker and name in WALKING):
+            return False
     if taxonomy.expand(party.classes).isdisjoint(_ROAD_USERS):
         return False
     if name == "with":
@@ -184,24 +218,6 @@ def _can_describe(phrase: Phrase, party: Party, above: Phrase, owner: Party | No
             owner and is_of(owner, WHEELED) and above.action.events
         )
     return True
-
-
-def _with_shared_objects(phrases: list[Phrase]) -> list[Phrase]:
-    """Give both verbs the object of "facing and nearing a bus", or "faces a bus and goes to it"."""
-    for phrase, following in pairwise(phrases):
-        is_joined = any(each.joint == "and" for each in following.conjunctions)
-        if (
-            is_joined
-            and phrase.action.kind == following.action.kind == "verb"
-            and not phrase.objects
-        ):
-            phrase.objects = following.objects
-        elif is_joined and following.head.is_dangling and not following.objects:
-            following.objects = phrase.objects if phrase.action.kind == "verb" else []
-    for phrase in phrases:  # "Ahead of or behind a bus."
-        if phrase.action.takes_object and not phrase.objects and phrase.alternatives:
-            phrase.objects = phrase.alternatives[-1].objects
-    return phrases
 
 
 def _with_measures(phrases: list[Phrase]) -> list[Phrase]:

@@ -19,17 +19,6 @@ _MOST_PARTIES = 32
 _SCENE_M = 50
 _SEQUEL_S = 5  # How soon the turn of "stops and turns" comes.
 _ABSENCE_S = 5  # "Turns without braking" has no braking this long before or after.
-_OF_OWN_KIND = (
-    "beside",
-    "close",
-    "in_lane",
-    "same_lane",
-    "same_direction",
-    "opposite_direction",
-    "crossing_path",
-    "collision",
-    "near_miss",
-)
 _RELATED_STATES = ("in_traffic", "dense", "crossing", "lane_splitting")
 
 
@@ -87,9 +76,6 @@ class Composer:
         self.coverage.add(party.noun)
         bare = objects(*party.classes)
         count = party.number if party.quantity.kind == "count" else 1
-        is_reciprocal = any(_is_reciprocal(each, count) for each in party.phrases)
-        if is_reciprocal:
-            anchor = replace(party, phrases=[], count=None)
         stages: dict[str, list[Phrase]] = {name: [] for name in _STAGES}
         for phrase in party.phrases:
             if not (phrase.head.is_dangling and anchor is EGO and not phrase.objects):
@@ -100,7 +86,7 @@ class Composer:
             core = self._phrase(phrase, party, core, anchor) or core
         # One phrase counts the tracks, and so must come after all that narrow them.
         counter = None
-        if count > 1 and not stages["anchored"]:
+        if count > 1 and not stages["anchored"] and not stages["mutual"]:
             counter = next((each for each in stages["joined"] if _can_count(each)), None)
         parts: list[Rule] = []
         for phrase in stages["joined"]:
@@ -116,14 +102,16 @@ class Composer:
         for phrase in stages["negated"]:
             rule = self._without(phrase, party, rule, anchor) or rule
 
-        subject = rule if count > 1 or is_reciprocal or rule is core else bare
-        found = self._pairs.anchored(
-            stages["anchored"], party, subject, None if is_reciprocal else anchor, count
-        )
+        subject = rule if count > 1 or rule is core else bare
+        seen_count = 1 if stages["mutual"] else count
+        found = self._pairs.anchored(stages["anchored"], party, subject, anchor, seen_count)
         if counter:
             found = self.coverage.attempt(self._pairs.rule, counter, party, subject, count)
         if found:
             rule = found if subject is rule else both(rule, found)
+        if stages["mutual"]:
+            found = self._pairs.anchored(stages["mutual"], party, rule, None, count)
+            rule = found or rule
         rule = self._counted(rule, party, count if not found else 1)
         for phrase in stages["last"]:
             rule = self._finished(phrase, party, rule) or rule
@@ -186,6 +174,8 @@ class Composer:
         if not is_anchored(phrase):
             self.coverage.add_sides(phrase.head)
             return None if action.takes_object else states.rule(phrase, party, subject)
+        if phrase.head.is_reciprocal:
+            return self._pairs.anchored([replace(phrase, alternatives=[])], party, subject, None, 1)
         is_any_pair = action.any_pair and (
             not self._is_plain or _is_any_vehicle_passed(phrase, party)
         )
@@ -203,7 +193,7 @@ class Composer:
         return self._pairs.rule(replace(phrase, objects=[other]), party, subject)
 
 
-_STAGES = ("own", "joined", "negated", "anchored", "last")
+_STAGES = ("own", "joined", "negated", "anchored", "mutual", "last")
 
 
 def _stage(phrase: Phrase, party: Party) -> str:
@@ -213,6 +203,8 @@ def _stage(phrase: Phrase, party: Party) -> str:
         return "negated"
     if name in ("metadata", "closest") or (quantity and quantity.kind == "duration"):
         return "last"
+    if phrase.head.is_reciprocal and joins_one_pair(phrase):
+        return "mutual"
     if (
         joins_one_pair(phrase)
         and phrase.action.kind != "encounter"
@@ -236,12 +228,6 @@ def _can_count(phrase: Phrase) -> bool:
     is_plain = other.classes not in ((), ("stop_sign",)) and not other.count
     is_apart = phrase.quantity is not None and phrase.quantity.high is None
     return is_plain and not is_apart and phrase.action.name in links.LINKS
-
-
-def _is_reciprocal(phrase: Phrase, count: int) -> bool:
-    """Tell "two cars side by side" from "two cars ahead"."""
-    is_mutual = phrase.head.is_reciprocal or (count > 1 and phrase.action.name in _OF_OWN_KIND)
-    return phrase.action.name == "each_other" or (is_mutual and is_anchored(phrase))
 
 
 def _is_any_vehicle_passed(phrase: Phrase, party: Party) -> bool:

@@ -58,7 +58,7 @@ words:
   dangling: of to from with by toward towards  # With no noun, these had a pronoun.
   prepositions: of with to into onto on in at by from for behind toward towards past across through around
   adjectives: nearby adjacent lead leading preceding front distant close cross  # "A nearby bus."
-  reciprocals: directions together row line convoy abreast apart  # "Cars in a row."
+  reciprocals: directions paths together row line convoy abreast apart  # "Cars in a row."
   cessations: stop stops quit quits cease ceases ceased hardly  # Negations that no rule can say.
   bare_verbs: turn stop brake change accelerate slow merge cut overtake pass reverse swerve
 

@@ -24,6 +24,7 @@ class Lexeme:
     is_definite: bool = False  # Of a noun: "the parked car".
     is_passive: bool = False
     is_closed: bool = False  # Whether no object can follow, as with "being followed".
+    wants_object: bool = False  # "Ahead of" and "facing", unlike "ahead" and "oncoming".
     is_finite: bool = False
     is_dangling: bool = False  # "Ahead of it."
     is_reciprocal: bool = False  # "Side by side."

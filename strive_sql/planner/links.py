@@ -126,6 +126,7 @@ LINKS: dict[str, Options] = {
     "following": _link("following"),
     "leading": _link("following", True),
     "same_lane": _link("same_lane", None),
+    "in_same_lane": _link("same_lane", None),
     "in_lane": _link("same_lane", None),
     "left_lane": _lane_over(1.8, 5.4),
     "right_lane": _lane_over(-5.4, -1.8),
@@ -157,6 +158,16 @@ LINKS: dict[str, Options] = {
         is_reversed=True,
     ),
 }
+_HEAD_ON = _where(gate("course_angle_rad", ">=", 2.36), within_m=50, is_reversed=None)
+_OPPOSED = ("facing", "facing_away", "heading_toward", "toward", "moving_away", "in_view")
+
+
+def reciprocal(name: str, options: Options) -> list[Options]:
+    """Both must face "each other", while either may follow "each other"."""
+    if name in _OPPOSED:
+        return [options, _HEAD_ON]
+    is_symmetric = name == "beside" or options[0].is_reversed is None
+    return [options if is_symmetric else options + tuple(link.flipped() for link in options)]
 
 
 def passing(side: str | None, is_overtaking: bool) -> Options:

@@ -31,7 +31,7 @@ filler:
   - (i | we) [can] see
   - "([driving] $result | !after(<thing>) $results before(of | with)) [showing | where | when | in which]"
   - (is | are) (visible | present | seen | shown) !before(to | from | by) | in (view | sight) !before(of)
-  - in the (scene | log | clip) | located | positioned | situated | placed
+  - in the (scene | log | clip) | whose (path | way) | located | positioned | situated | placed
 
 # Places that a rule can test. Those named *_lane are lanes too.
 places:

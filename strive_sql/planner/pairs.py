@@ -33,7 +33,9 @@ def group_reach_m(party: Party) -> float:
 def is_anchored(phrase: Phrase) -> bool:
     """Whether it leaves its object unsaid, as "ahead" and "approaching" do."""
     is_distance = phrase.head.quantity is not None and phrase.head.quantity.kind == "distance"
+    has_pronoun = phrase.action.name == "toward" and phrase.head.is_dangling
     needs_object = phrase.action.name in _NEED_OBJECT
+    needs_object &= not (has_pronoun or phrase.head.is_reciprocal)
     return is_distance or (phrase.action.takes_object and not phrase.objects and not needs_object)
 
 
@@ -140,6 +142,7 @@ class Pairs:
     ) -> Rule:
         name = phrase.action.name
         inner = [each for each in other.phrases if joins_one_pair(each)]
+        inner = [each for each in inner if not (each.head.is_reciprocal and other.is_plural)]
         # In "following a car that is overtaking", the car may overtake anyone.
         inner = [
             each
@@ -201,7 +204,9 @@ class Pairs:
                 self._coverage.add(
                     *(x for o in choice for x in (o.head, o.measure, *o.conjunctions))
                 )
-                found.append(sum(each, ()))
+                choices = sum(each, ())
+                is_mutual = phrase.head.is_reciprocal
+                found += links.reciprocal(phrase.action.name, choices) if is_mutual else [choices]
         return found
 
     def _links(self, phrase: Phrase, party: Party, other: Party) -> Options | None:

@@ -68,7 +68,7 @@ verbs:
 
 prepositions:
   with:
-    phrases: ["!after($travel) with | with !before(traffic) | along with | together with | in presence of | across before(oncoming)"]
+    phrases: ["!after($travel) with | with !before(traffic) | along with | together with | whose | in presence of | across before(oncoming)"]
   at:
     phrases: ["at | reach | arrive at | !after(<distance>) from before(<place> | stopsign) | at (middle | center | centre) of"]
   in:
@@ -107,7 +107,9 @@ prepositions:
   directly_behind:
     phrases: [$tight behind]
   in_path:
-    phrases: ["in (<object> (path | way) | (path | way) [of])"]
+    phrases:
+      - in (<object> (path | way) | (path | way) [of])
+      - after(turn | left | right) into (<object> (path | way | lane) | (path | way | lane) of)
   left:
     phrases: ["[$tight] $at_side (<object> left $flank | [immediate] left $flank [of [road | street]]) | left $flank of"]
   right:
@@ -129,8 +131,10 @@ prepositions:
     phrases:
       - $queued (behind | back) [of | from]
       - <first> <vehicle> back [of | from]
+  in_same_lane:
+    phrases: [in same lane $as]
   in_lane:
-    phrases: ["in (same lane $as | before(^its | ^their | ^the) [own] lane | <object> [own] lane | lane of | row | line | convoy)"]
+    phrases: ["in (before(^its | ^their | ^the) [own] lane | <object> [own] lane | lane of | row | line | convoy)"]
   next_lane:
     phrases:
       - in (adjacent | next | neighboring | neighbouring | other | another | different) lane [over] [to | of | from | than]

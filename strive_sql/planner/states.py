@@ -105,7 +105,6 @@ def _shorthand(op: str, **arguments: object) -> Callable[[Rule], Rule]:
 
 STATES: dict[str, Callable[[Rule], Rule]] = {
     "plain": lambda subject: subject,
-    "each_other": lambda subject: subject,
     "stationary": _shorthand("stationary"),
     "active": lambda subject: lacking(subject, call("stationary")),
     "moving": moving,

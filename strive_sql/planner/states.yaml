@@ -20,7 +20,7 @@ actions:
     phrases: [active]
   moving:
     phrases:
-      - $travel | emerge | in motion | underway | =mobile | strolling
+      - $travel | pass before(between) | come before(from [<ego>] (left | right)) | emerge | in motion | underway | =mobile | strolling
   forward:
     caption_states: steady_driving
     stands_in: always
@@ -94,7 +94,7 @@ actions:
   off_road:
     phrases: [off road | offroad]
   closest:
-    phrases: [(closest | nearest) before(<object>) | (closest | nearest) to <ego>]
+    phrases: [(closest | nearest) before(<object>) !before(<object> to !before(<ego>)) | (closest | nearest) to <ego>]
     implied: [<object> to <ego>]
   plain:  # These add nothing to the class.
     phrases: ["(another | other | both | different | visible | separate) before(<object>) | at same time | simultaneously"]

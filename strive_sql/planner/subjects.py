@@ -3,7 +3,8 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from strive_sql.planner.attachment import ON_FOOT, WHEELED, is_of
+from strive_sql.planner import ellipsis
+from strive_sql.planner.attachment import ON_FOOT, WALKING, WHEELED, is_of
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.syntax import Clause, Party, Phrase
 from strive_sql.planner.vocabulary import Action
@@ -17,7 +18,6 @@ _QUEUE = {
 }
 # In "following the car ahead", the car is ahead of the follower.
 _OWN_SURROUNDINGS = ("with", "following", "heading_toward", "because_of", "near", "facing")
-_ON_FOOT = ("jaywalking", "crossing", "about_to_cross", "running")
 # These say too little to make a rule about an unknown subject: "interest rates go up".
 _WEAK = (
     "moving",
@@ -64,6 +64,7 @@ def focus(clauses: list[Clause]) -> list[Clause]:
         elif other or joint.joint != "cause":
             kept[-1].phrases = kept[-1].phrases + clause.phrases
     for clause in kept:
+        ellipsis.read_among_subjects(clause.subject or subject, clause.phrases)
         _refine(clause.subject or subject, clause.phrases, is_seen_from_ego=True)
     return kept
 
@@ -88,12 +89,12 @@ def _subject(clause: Clause) -> Party | None:
         return None
     action = next((each.action for each in telling if each.action.events), telling[0].action)
     return Party(
-        Lexeme("NOUN"), ("pedestrian" if action.name in _ON_FOOT else action.default_class,)
+        Lexeme("NOUN"), ("pedestrian" if action.name in WALKING else action.default_class,)
     )
 
 
 def _are_plural(*parties: Party) -> bool:
-    return all(each.classes and each.noun.noun and each.noun.noun.has_s_ending for each in parties)
+    return all(each.classes and each.is_plural for each in parties)
 
 
 def _is_shared(phrase: Phrase) -> bool:

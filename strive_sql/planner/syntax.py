@@ -13,6 +13,8 @@ from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.tokens import Quantity
 from strive_sql.planner.vocabulary import Action
 
+_IRREGULAR = ("people", "children", "men", "women")
+
 
 @dataclass(eq=False)
 class Phrase:
@@ -57,6 +59,12 @@ class Party:
     def number(self) -> int:
         """The least count or size of group, or else the ordinal."""
         return int(self.quantity.low or 1)
+
+    @property
+    def is_plural(self) -> bool:
+        token = self.noun.noun
+        is_counted = self.quantity.kind != "ordinal" and self.number > 1
+        return is_counted or bool(token and (token.has_s_ending or token.form in _IRREGULAR))
 
     @property
     def is_absent(self) -> bool:
@@ -145,9 +153,10 @@ class _Builder(lark.Transformer[lark.Token, list[Clause]]):
 
     def inverted(self, parts: list[Any]) -> list[Phrase]:
         """Read "that the ego overtakes" as "that is overtaken by the ego"."""
-        agent, phrase = parts
+        agent, *deeds, phrase = parts
         if phrase.objects or not phrase.action.takes_object:
             return []
+        agent.phrases += self.relative(deeds)
         phrase.objects, phrase.head.is_passive = [agent], True
         return self.relative([phrase])
 

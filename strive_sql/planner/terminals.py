@@ -120,6 +120,9 @@ class _Reader:
                 self._out.append(Lexeme("JOINT", joint="and"))
             elif last.noun and noun is not None and self._at(noun + 1).terminal == "RELATION":
                 self._out.append(Lexeme("_WHOM"))
+            elif last.noun and noun is not None and lead & self._words["relatives"]:
+                is_stranded = self._at(noun + 2).terminal == "RELATION"
+                self._out += [Lexeme("_STRANDED")] if is_stranded else []
         if "the" in lead and (head := self._noun_after(at, True)) is not None:
             self._items[head].is_definite = True
         if item.action:
@@ -136,9 +139,12 @@ class _Reader:
         last = self._last()
         item.is_finite = self._is_finite(at)
         forms = [token.form for token in self._tokens[item.start : item.end]] or [""]
+        item.wants_object = self._wants_object(item) and item.name != "oncoming"
         item.is_dangling = item.action.takes_object and forms[-1] in self._words["dangling"]
         item.is_reciprocal = forms[-1] in self._words["reciprocals"] or forms.count("side") == 2
-        if last.terminal == "NOUN" and self._lead(at) & self._words["relatives"]:
+        opener = next((each for each in reversed(self._out) if each.terminal == "RELATION"), None)
+        is_owned = opener and opener.covers and self._tokens[opener.start].form == "whose"
+        if last.terminal == "NOUN" and (is_owned or self._lead(at) & self._words["relatives"]):
             self._out.append(Lexeme("_THAT"))
         elif last.terminal != "REACH":
             if not last.terminal or (last.joint and item.is_finite):

@@ -13,9 +13,9 @@ from sumo_data import QUERIES
 
 from strive_loaders import tracks
 from strive_sql.ingest.blocks import as_batch, pack
+from strive_udf import trends
 from strive_udf.batch import Batch
 from strive_udf.taxonomy import CLASSES
-from strive_udf.trends import measure
 
 _STRIDE = 4  # Neighbouring samples say much the same.
 _NEGATIVE_SHARE = 0.3
@@ -62,16 +62,21 @@ def _samples(folder: Path) -> tuple[pl.DataFrame, np.ndarray]:
 
 
 def _features(batch: Batch, at: np.ndarray) -> Iterator[np.ndarray]:
+    def measure(
+        field: str, statistic: str, before_s: float, after_s: float, at: np.ndarray | None = None
+    ) -> np.ndarray:
+        return trends.measure(batch, batch.field(field), statistic, before_s, after_s, at)
+
     category = batch.track_category[batch.track_of(at)]
     yield from (category == CLASSES.index(name) for name in ("ego", "car"))
     for field in _SIDEWAYS:
-        yield from (measure(batch, field, "net", *window, at) for window in _WINDOWS_S)
-    yield from (measure(batch, "lateral_m", "mean", *window, at) for window in _WINDOWS_S)
+        yield from (measure(field, "net", *window, at) for window in _WINDOWS_S)
+    yield from (measure("lateral_m", "mean", *window, at) for window in _WINDOWS_S)
     for field in _OTHERS:
-        yield from (measure(batch, field, each, 2, 2, at) for each in ("mean", "net", "range"))
+        yield from (measure(field, each, 2, 2, at) for each in ("mean", "net", "range"))
     for field in "lane_shift_m", "yaw_rate_radps":
         for window in (2, 2), (2, 0), (0, 2), (0, 4):
-            yield measure(batch, field, "net", *window)[batch.ego_samples[at]]
+            yield measure(field, "net", *window)[batch.ego_samples[at]]
     first, end = batch.run_bounds(at)
     yield from (batch.t_ns[at] - batch.t_ns[first], batch.t_ns[end - 1] - batch.t_ns[at])
     yield batch.t_ns[at]  # The road ahead is a guess in a log's last seconds.

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         Occurrence,
         Plan,
         SearchResult,
+        SimilarClip,
         connect,
     )
 
@@ -26,6 +27,7 @@ __all__ = [
     "Occurrence",
     "Plan",
     "SearchResult",
+    "SimilarClip",
     "StriveError",
     "connect",
 ]

@@ -53,6 +53,17 @@ class SearchResult:
 
 
 @dataclass(frozen=True)
+class SimilarClip:
+    rank: int
+    score: float
+    collection: str
+    log_id: str
+    clip_id: int
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
 class Plan:
     rule_sql: str | None
     source: str
@@ -145,6 +156,17 @@ class Client:
         wanted = None if metadata is None else Jsonb(dict(metadata))
         statement = "SELECT * FROM public.strive_search(%s, %s::integer, %s, %s, %s)"
         return self._rows(SearchResult, statement, [query, k, collection, _listed(log_ids), wanted])
+
+    def similar(
+        self,
+        clip_id: int,
+        k: int = 20,
+        by: str = "motion",
+        collection: str | None = None,
+        log_ids: Sequence[str] | None = None,
+    ) -> list[SimilarClip]:
+        statement = "SELECT * FROM public.strive_similar(%s::bigint, %s::integer, %s, %s, %s)"
+        return self._rows(SimilarClip, statement, [clip_id, k, by, collection, _listed(log_ids)])
 
     def explain(self, query: str, collection: str | None = None) -> Plan:
         return self._rows(Plan, "SELECT * FROM public.strive_explain(%s, %s)", [query, collection])[

@@ -212,6 +212,17 @@ WHERE NOT generated;
 CREATE INDEX summaries_hnsw ON strive.text_embeddings USING hnsw (embedding vector_ip_ops)
 WHERE generated;
 COMMENT ON TABLE strive.text_embeddings IS 'The unit vector of each clip''s text.';
+
+CREATE TABLE strive.motion_profiles (
+    clip_id bigint PRIMARY KEY REFERENCES strive.clips ON DELETE CASCADE,
+    draw bigint NOT NULL,
+    collection text NOT NULL,
+    profile bytea NOT NULL
+);
+CREATE INDEX ON strive.motion_profiles (collection, clip_id);
+CREATE INDEX ON strive.motion_profiles (collection, draw);
+COMMENT ON TABLE strive.motion_profiles IS
+    'The ego''s motion in each clip that has it. The lowest draws are a fair sample.';
 """
 
 _LIBRARY = """

@@ -100,7 +100,7 @@ def ingest(
         )
 
 
-for command in querying.search, querying.mine, querying.explain, querying.sql:
+for command in querying.search, querying.similar, querying.mine, querying.explain, querying.sql:
     app.command()(command)
 app.command()(calibrating.label)
 app.command()(calibrating.calibrate)

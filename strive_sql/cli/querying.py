@@ -1,6 +1,8 @@
 """The commands that ask questions. Rich is slow to import, and JSON output does without it."""
 
 import sys
+from dataclasses import fields
+from decimal import Decimal
 from typing import Annotated
 
 import typer
@@ -11,12 +13,13 @@ from strive_sql.cli.json_output import as_objects, print_json
 from strive_sql.cli.options import AsJson, Database
 
 _SCENARIO = typer.Argument(help="The scenario, in plain English.")
+_Count = Annotated[int, typer.Option("-k", min=0, help="How many clips.")]
 _Collection = Annotated[str | None, typer.Option(help="Only this collection.")]
 
 
 def search(
     text: Annotated[str, _SCENARIO],
-    k: Annotated[int, typer.Option("-k", min=0, help="How many clips.")] = 20,
+    k: _Count = 20,
     collection: _Collection = None,
     as_json: AsJson = False,
     db: Database = None,
@@ -32,6 +35,27 @@ def search(
         print_json([vars(result) for result in found])
         if not found and (unmatched := client.explain(text, collection).unmatched):
             print(f"Not checked: {unmatched!r}", file=sys.stderr)
+
+
+def similar(
+    clip_id: Annotated[int, typer.Argument(help="From `search --json`, or from strive.clips.")],
+    k: _Count = 20,
+    by: Annotated[str, typer.Option(help="What to compare.")] = "motion",
+    collection: _Collection = None,
+    as_json: AsJson = False,
+    db: Database = None,
+) -> None:
+    """Find the clips in which the ego moves most like in this one."""
+    with strive_sql.connect(db) as client:
+        found = client.similar(clip_id, k, by, collection)
+    if as_json:
+        print_json([vars(clip) for clip in found])
+        return
+    from strive_sql.cli import results
+
+    names = [field.name for field in fields(strive_sql.SimilarClip)]
+    shown = (vars(clip) | {"score": Decimal(f"{clip.score:.3f}")} for clip in found)
+    results.show_rows(names, [[*row.values()] for row in shown])
 
 
 def mine(

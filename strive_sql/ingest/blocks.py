@@ -10,6 +10,7 @@ import numpy as np
 from strive_loaders.log import EGO, Log
 from strive_sql.geometry.derive import derive
 from strive_sql.geometry.timeline import Timeline
+from strive_sql.ingest import motion_profile
 from strive_sql.ingest.categories import classify, subclassify
 from strive_udf import packing
 from strive_udf.arrays import Floats, Ints
@@ -38,6 +39,7 @@ class PackedLog:
     clip_numbers: list[int]  # Only of clips that hold samples.
     blocks: list[Block]
     lane_links: bytes | None
+    motion_profiles: dict[int, bytes]  # By clip number.
 
     @property
     def unmapped_categories(self) -> set[str]:
@@ -112,7 +114,10 @@ def pack(log: Log) -> PackedLog:
     duration_ns = end_ns - start_ns
     clip_ns = duration_ns // max(1, -(-duration_ns // LONGEST_CLIP_NS)) + 1
     clip_numbers = np.flatnonzero(np.bincount(t_ns // clip_ns)).tolist()
-    return PackedLog(log, start_ns, end_ns, clip_ns, clip_numbers, blocks, lane_links)
+    ego_rows = timeline.rows(classes.index("ego")) if "ego" in classes else slice(0)
+    ego = {name: columns[name][ego_rows] for name in motion_profile.FIELDS}
+    profiles = motion_profile.of_clips(t_ns[ego_rows], ego, clip_ns, duration_ns)
+    return PackedLog(log, start_ns, end_ns, clip_ns, clip_numbers, blocks, lane_links, profiles)
 
 
 def as_batch(logs: Sequence[PackedLog]) -> Batch:

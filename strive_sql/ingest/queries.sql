@@ -50,6 +50,12 @@ RETURNING log_key;
 -- name: insert_map
 INSERT INTO strive.maps VALUES (%(log_key)s, %(lane_links)s);
 
+-- name: insert_profiles
+INSERT INTO strive.motion_profiles
+SELECT clip_id, draw, %(collection)s, profile
+FROM unnest(%(clip_ids)s::bigint[], %(draws)s::bigint[], %(profiles)s::bytea[])
+    AS given (clip_id, draw, profile);
+
 -- name: add_names
 -- Records the fields and attributes that rules may use.
 UPDATE strive.collections
@@ -170,4 +176,4 @@ ORDER BY 1;
 ANALYZE strive.collections, strive.logs, strive.blocks (log_key, block_key, category),
     strive.clips (clip_id, log_key, caption, terms),
     strive.text_embeddings (clip_id, log_key, generated), strive.event_scores, strive.terms,
-    strive.classes, strive.known_values;
+    strive.classes, strive.known_values, strive.motion_profiles (clip_id, collection);

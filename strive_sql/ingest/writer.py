@@ -11,6 +11,7 @@ from psycopg.types.json import Jsonb
 
 from strive_loaders.errors import StriveError
 from strive_loaders.log import Log, LogCaptions, LogMetadata
+from strive_sql.ingest import motion_profile
 from strive_sql.ingest.blocks import PackedLog
 from strive_sql.ingest.report import Outcome
 from strive_sql.ingest.scoring import EventScore, Library
@@ -121,6 +122,7 @@ class Writer:
                 ],
                 [summarise(clip_scores) for clip_scores in by_clip.values()],
             )
+            self._write_profiles(key, packed)
             self._write_names(log)
         return outcome
 
@@ -223,6 +225,15 @@ class Writer:
             "log_key int8, clip_id int8, event text, category text, track_id text, "
             "strength float4, start_s float8, end_s float8",
             ((key, key * CLIPS_PER_LOG + score.clip_number, *score[1:]) for score in scores),
+        )
+
+    def _write_profiles(self, key: int, packed: PackedLog) -> None:
+        profiles = packed.motion_profiles
+        self.run(
+            "insert_profiles",
+            clip_ids=[key * CLIPS_PER_LOG + number for number in profiles],
+            draws=[motion_profile.draw(packed.log.log_id, number) for number in profiles],
+            profiles=[*profiles.values()],
         )
 
     def _write_clips(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from strive_udf import engine, mining, packing, rules
+from strive_udf import engine, mining, packing, rules, similarity
 from strive_udf.batch import Batch, Blocks, Columns, Logs
 from strive_udf.calls import all_of, call, gate
 from strive_udf.evaluation import Evaluation
@@ -30,3 +30,5 @@ def warm_up() -> None:
         engine.hits(run, rule)
         mining.mine(run, rule, 0)
     loops.warm_up()
+    profiles = np.zeros((1, 2, similarity.POINTS), np.float32)
+    similarity.nearest(profiles[0], [(zero, profiles)], np.ones(2), 1)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from strive_udf.fields import FIELDS
 from strive_udf.fitting import space
 from strive_udf.fitting.loops import LEVELS
 from strive_udf.fitting.records import Rule
-from strive_udf.fitting.study import Study, spans
+from strive_udf.fitting.study import Study, best_of_rows, capped, spans
 from strive_udf.operators import read_field
 
 _STEP_NS = 1_000_000_000
@@ -68,13 +68,14 @@ class Table:
         row, segment = study.members
         firsts, ends = np.searchsorted(self._samples, [starts[segment], starts[segment + 1]])
         self._place = spans(firsts, ends)
-        self.row = np.repeat(row, ends - firsts)
+        self._counts = ends - firsts
+        self.row = np.repeat(row, self._counts)
         self._values: dict[Feature, Signal] = {}
 
     @cached_property
     def features(self) -> list[Feature]:
         study = self._study
-        relative = _RELATIVE if study.parse(self._rule).is_relative else ()
+        relative = _RELATIVE if study.parse(self._rule).is_relative else ("lateral_m",)
         users = sorted(set(study.fields) - FIELDS.keys())
         wanted = *space.fields_of(self._rule), *_OWN, *_NO_ORIGIN, *relative, *users
         return [
@@ -90,8 +91,8 @@ class Table:
         near = np.random.default_rng(0).random(len(self.row)) * 0.3
         for piece in self._rule, *space.pieces(self._rule):
             near += self.scores_of(piece)
-        order = np.lexsort((-near, self.row))
-        return np.sort(order[np.arange(len(order)) - np.searchsorted(self.row, self.row) < _PROBES])
+        at = np.flatnonzero(np.repeat(self._study.nearest_segments(self._rule), self._counts))
+        return at[best_of_rows(self.row[at], near[at], _PROBES)]
 
     @cached_property
     def coded(self) -> tuple[Floats, NDArray[np.uint8]]:
@@ -101,9 +102,17 @@ class Table:
         levels = np.zeros((len(self.features), LEVELS))
         codes = np.full((len(self.features), len(at)), LEVELS, np.uint8)
         fields = {name: read_field(batch, name) for name in {each.field for each in self.features}}
+
+        @lru_cache(2)  # A range follows its two extremes.
+        def measured(feature: Feature) -> Floats:
+            if feature.statistic == "range":
+                high, low = (measured(feature._replace(statistic=s)) for s in ("highest", "lowest"))
+                return high - low
+            return trends.measure(batch, fields[feature.field], *feature[1:], at)
+
         for feature, its_levels, line in zip(self.features, levels, codes, strict=True):
             self._study.recorder.beat()
-            values = trends.measure(batch, fields[feature.field], *feature[1:], at)
+            values = measured(feature)
             known = np.abs(values) < _LARGEST_VALUE
             if len(values := values[known]):
                 some = np.sort(values[:: 1 + len(values) // _ENOUGH_FOR_LEVELS])
@@ -118,25 +127,26 @@ class Table:
             values = trends.measure(batch, values, statistic, before_s, after_s, self._samples)
             values = np.clip(values, -_LARGEST_VALUE, _LARGEST_VALUE)
             self._values[term.feature] = values[self._place].astype(np.float32)
-        return _capped((self._values[term.feature] - term.zero) / (term.one - term.zero))
+        return capped((self._values[term.feature] - term.zero) / (term.one - term.zero))
 
     def scores_of(self, rule: Rule) -> Signal:
         """Return the rule's best score from each moment to the next."""
         signal = self._study.run(self._study.parse(rule))
-        return _capped(np.fmax.reduceat(signal, self._samples)[self._place])
-
-
-def _capped(strength: Signal) -> Signal:
-    return np.minimum(np.fmax(strength, np.float32(0)), np.float32(1))
+        return capped(np.fmax.reduceat(signal, self._samples)[self._place])
 
 
 def _features_of(name: str, values: Floats) -> Iterator[Feature]:
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     if not low < high:
         return
-    is_signed = low < 0 < high and name not in _NO_ORIGIN
-    statistics = ("net", "range") if name in _NO_ORIGIN else trends.STATISTICS
-    for field in (name, f"abs({name})") if is_signed else (name,):
+    forms: dict[str, tuple[str, ...]] = {
+        name: ("net", "range") if name in _NO_ORIGIN else trends.STATISTICS
+    }
+    if low < 0 < high and name not in _NO_ORIGIN:
+        # How near a position comes to 0 matters. Of a rate, only its size does.
+        is_position = name.endswith("_m") and not name.endswith("_per_m")
+        forms[f"abs({name})"] = trends.STATISTICS if is_position else ("mean", "total", "highest")
+    for field, statistics in forms.items():
         if "mean" in statistics:
             yield Feature(field, "mean", 0, 0)
         yield from (Feature(field, each, *window) for window in _WINDOWS_S for each in statistics)

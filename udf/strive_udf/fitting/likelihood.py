@@ -14,6 +14,7 @@ from strive_udf.fitting.records import Rule
 
 RIDGE = 1.5
 _WRONG = 0.1  # Taken to be the share of events unsaid, and of positive labels false.
+_FIRST_WEIGHT = 0.6  # At 0, a term could not show which moments it would pick.
 _STEPS = 4
 _SETTLED = 0.1
 
@@ -44,22 +45,25 @@ class Likelihood:
         self._rate = float(np.average(positive, weights=weight))
 
     def first(self, terms: tuple[Rule, ...], scores: Signal) -> Model:
-        weights = np.full(len(terms), 0.5)
+        weights = np.full(len(terms), _FIRST_WEIGHT)
         usual = np.average(loops.pool(scores, weights, self._starts)[0], weights=self._weight)
         intercept = np.log(self._rate / (1 - self._rate)) - usual
         return self._fitted(terms, scores, np.append(intercept, weights), 3 * _STEPS)
 
     def adding(self, model: Model, term: Rule, scores: Signal) -> Model:
-        lines = np.vstack([model.scores, scores])
-        return self._fitted((*model.terms, term), lines, np.append(model.weights, 0))
+        lines, weights = np.vstack([model.scores, scores]), np.append(model.weights, _FIRST_WEIGHT)
+        return self._fitted((*model.terms, term), lines, self._recentred(model, lines, weights))
 
     def dropping(self, model: Model, place: int) -> Model:
-        weights = np.delete(model.weights, place + 1)
-        weights[0] += model.weights[place + 1] * np.average(
-            model.design[:, place + 1], weights=model.bend + 1e-12
-        )
+        lines, weights = np.delete(model.scores, place, 0), np.delete(model.weights, place + 1)
         terms = model.terms[:place] + model.terms[place + 1 :]
-        return self._fitted(terms, np.delete(model.scores, place, 0), weights)
+        return self._fitted(terms, lines, self._recentred(model, lines, weights))
+
+    def _recentred(self, model: Model, scores: Signal, weights: Floats) -> Floats:
+        """Return the weights with an intercept that keeps the model's odds on average."""
+        sums = loops.pool(scores, weights[1:], self._starts)[0]
+        shift = np.average(sums - model.sums, weights=model.bend + 1e-12)
+        return np.append(weights[0] - shift, weights[1:])
 
     def _fitted(
         self, terms: tuple[Rule, ...], scores: Signal, weights: Floats, steps: int = _STEPS
@@ -84,7 +88,7 @@ class Likelihood:
         return model
 
     def _model(self, terms: tuple[Rule, ...], scores: Signal, weights: Floats) -> Model:
-        sums, means, _ = loops.pool(scores, weights[1:], self._starts)
+        sums, means = loops.pool(scores, weights[1:], self._starts)
         happens = _logistic(sums + weights[0])
         said = _WRONG * self._rate + (1 - _WRONG) * happens
         rise = (1 - _WRONG) * happens * (1 - happens)

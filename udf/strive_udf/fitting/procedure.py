@@ -22,7 +22,6 @@ LEAST_LOGS = 9  # With a positive label, and with a negative one: three for each
 _FOLDS = 3
 _NO_TRACKS = "too few positives: none is about a track that the event can score"
 _LEAST_GAIN = 0.005
-_STANDARD_ERRORS = 1.0
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def fit(
         narrowed = (all_of(families.objects(classes), tree) for tree in trees)
         needed = [engine.classes_needed(rules.parse(each, vocabulary)) for each in narrowed]
         read = taxonomy.CLASSES if proposer == "llm" else classes.union(*needed)
-        study = Study.drawn(data, own, read, rule, vocabulary, fields, recorder, rng)
+        study = Study.drawn(data, own, read, start, vocabulary, fields, recorder, rng)
         search = Search(study, proposer, budget, target_ap, rng, None, np.ones(len(study.rows)))
         propose: Callable[[Search], Iterator[Rule]] = (
             partial(dialogue.converse, start, ask, event, description)
@@ -90,7 +89,14 @@ def fit(
     recorder.flush()
     mining_rule = vocabulary.mining_rules.get(event, rule)
     served = frozenset[str]().union(*map(engine.classes_needed, trees))
-    return _report(outcomes, rule, mining_rule, served, rows, recorder.count)
+    found = _report(outcomes, rule, mining_rule, served, rows, recorder.count)
+    try:
+        for each in (found.rule, found.mining_rule) if found.adopted else ():
+            rules.parse(each, vocabulary)
+    except rules.RuleError as error:
+        refused = _Outcome(f"the better rule cannot be kept: {error}", 0)
+        return _report({("", served): refused}, rule, mining_rule, served, rows, recorder.count)
+    return found
 
 
 def _check(proposer: str, budget: int, target_ap: float, ask: Ask | None) -> None:
@@ -133,11 +139,12 @@ def _validate(
         )
         for each in zip(*found, strict=True)
     ]
-    stage = max(range(len(stages)), key=lambda number: stages[number][1])
-    ap_before, ap_after, error = stages[stage]
-    aps = ap_before, ap_after
-    if ap_after - ap_before < max(_LEAST_GAIN, _STANDARD_ERRORS * error):
-        return _Outcome("no clear gain on held-out logs", positives, aps)
+    clear = [n for n, (old, new, error) in enumerate(stages) if new - old > max(_LEAST_GAIN, error)]
+    if not clear:
+        return _Outcome("no clear gain on held-out logs", positives, max(stages)[:2])
+    # A later stage has more to gain from the labels that the folds held back.
+    stage = max(clear, key=lambda n: stages[n][1] + n * stages[n][2])
+    aps = stages[stage][:2]
     best = next(islice(propose(whole), stage, None)) if repeats else found[0][stage]
     if whole.ap(best) <= ap:
         return _Outcome("no gain on all the labels", positives, aps)

@@ -1,6 +1,7 @@
 """The proposers that need no LLM. Each gives its rules in stages, the simplest first."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +14,7 @@ from strive_udf.fitting.records import Rule
 from strive_udf.fitting.study import Search, Study
 
 _LEAST_POSITIVES_FOR_TERMS = 20
+_MANY_PIECES = 3
 # These say which tracks or logs a rule is about, and a sum would lose that.
 _SELECTING = ("attribute", "metadata", "closest")
 
@@ -35,11 +37,23 @@ class Proposers:
             return None
         return Table(study, start)
 
+    @cached_property
+    def _narrowed(self) -> Study:
+        """Most tracks are far from meeting a rule of many pieces, however it is tuned."""
+        tree = self._study.parse(self._start)
+        is_per_track = not tree.has_relation and not any(
+            node.op == "closest"
+            or (node.op == "rule" and (node["binding"], node["aggregate"]) != ("track", "any"))
+            for node in tree.walk()
+        )
+        many = len(space.pieces(self._start)) >= _MANY_PIECES
+        return self._study.narrowed(self._start) if is_per_track and many else self._study
+
     def numerical(self, search: Search) -> Iterator[Rule]:
         kept_back = min(terms.MOST_TRIALS, search.budget // 2) if self._table else 0
-        search.budget -= kept_back
-        yield (tuned := tuning.tune(search, self._start))
-        search.budget += kept_back
+        first = replace(search, study=self._narrowed, budget=search.budget - kept_back)
+        yield (tuned := tuning.tune(first, self._start))
+        search.budget, search.round = first.budget + kept_back, first.round
         if self._table:
             yield terms.extend(search, self._table, tuned)
 

@@ -1,7 +1,7 @@
 """Choose the labelled rows that an event is fitted on, and split them into folds by log."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache
 
 import numpy as np
@@ -13,10 +13,9 @@ from strive_udf.fitting.data import Data
 from strive_udf.fitting.records import Labels
 
 _FEW_SAMPLES = 150_000  # Leaving logs out of fewer than this would save nothing.
-_MOST_SAMPLES = 4_000_000
-_MOST_POSITIVE_LOGS = 1000
-_NEGATIVES_PER_POSITIVE = 4
-_LEAST_NEGATIVE_LOGS = 150
+_MOST_SAMPLES = 1_500_000
+_LEAST_NEGATIVE_LOGS = 120  # Of each kind.
+_LEAST_LOGS = 30
 
 
 @dataclass(frozen=True)
@@ -63,27 +62,29 @@ def _class_mask(names: frozenset[str]) -> list[bool]:
 
 
 def draw(
-    rows: Rows, log_samples: Ints, strength: Callable[[Rows], Floats], rng: np.random.Generator
+    rows: Rows, log_samples: Ints, nearness: Callable[[Rows], Floats], rng: np.random.Generator
 ) -> Rows:
     """Return the rows of enough logs to fit on, each weighted for the logs left out.
 
-    Plain negatives tell least, so they are thinned first. Those that the rule already scores
-    are drawn apart from them.
+    Negatives that come near to meeting the rule tell most, so the others are thinned first.
     """
     if log_samples[np.unique(rows.log)].sum() <= _FEW_SAMPLES:
         return rows
     positives = rows.logs_with(rows.positive)
-    hard = np.setdiff1d(rows.logs_with(strength(rows) > 0), positives)
-    plain = np.setdiff1d(rows.log, np.append(positives, hard))
-    count = min(len(positives), _MOST_POSITIVE_LOGS)
-    strata = positives, hard, plain
-    wanted = count, count, max(_LEAST_NEGATIVE_LOGS, _NEGATIVES_PER_POSITIVE * count)
-    counts = np.minimum(wanted, [len(logs) for logs in strata])
+    negatives = np.setdiff1d(rows.log, positives)
+    near = np.zeros(len(log_samples))
+    np.maximum.at(near, rows.log, nearness(rows))
+    count = max(_LEAST_NEGATIVE_LOGS, len(positives))
+    order = np.lexsort((rng.random(len(negatives)), -near[negatives]))
+    strata = positives, *np.split(negatives[order], [count])
+    counts = np.minimum(count, [len(logs) for logs in strata])
     samples = sum(n * log_samples[logs].mean() for n, logs in zip(counts, strata, strict=True) if n)
+    # Too many samples thin every stratum, but never below what the folds need.
+    counts = np.maximum(counts * min(1, _MOST_SAMPLES / samples), np.minimum(counts, _LEAST_LOGS))
     stands_for = np.zeros(len(log_samples))
-    for logs, n in zip(strata, np.ceil(counts * min(1, _MOST_SAMPLES / samples)), strict=True):
-        stands_for[rng.choice(logs, int(n), replace=False)] = len(logs) / max(n, 1)
-    rows = Rows(rows.log, rows.clip, rows.positive, rows.classes, rows.weight, stands_for[rows.log])
+    for logs, n in zip(strata, counts.astype(int), strict=True):
+        stands_for[rng.choice(logs, n, replace=False)] = len(logs) / max(n, 1)
+    rows = replace(rows, stands_for=stands_for[rows.log])
     return rows[rows.stands_for > 0]
 
 

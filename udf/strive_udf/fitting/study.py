@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from strive_udf import engine, kernels, rules
-from strive_udf.arrays import YES, Floats, Ints, Signal
+from strive_udf import combine, engine, kernels, rules, taxonomy
+from strive_udf.arrays import YES, Floats, Ints, Mask, Signal
 from strive_udf.batch import Batch
 from strive_udf.calls import all_of, any_of, call
 from strive_udf.evaluation import Evaluation
@@ -23,6 +23,7 @@ from strive_udf.node import Node
 
 _REPORT_EVERY_S = 0.1
 _KEPT_RELATIONS = 8
+_NEAREST_TRACKS = 2
 
 
 class Recorder:
@@ -64,6 +65,7 @@ class Study:
         known = dict.fromkeys([*FIELDS, *sorted(vocabulary.fields)])
         self.fields = [name for name in known if fields is None or name in fields]
         self.run = Evaluation(batch)
+        self._pieces: dict[str, Node] = {}
         self._rankings: dict[str, Ranking] = {}
 
     @classmethod
@@ -85,16 +87,52 @@ class Study:
             batch = data.subset(tracks & np.isin(data.track_log, rows.log))
             return cls(batch, rows, vocabulary, fields, recorder)
 
+        def nearness(rows: Rows) -> Floats:
+            whole, found = study(rows), np.zeros(len(rows))
+            np.maximum.at(found, whole.members[0], whole._nearness(rule))
+            return found
+
         samples = np.bincount(data.track_log, data.track_samples * tracks, len(data.log_keys))
-        return study(draw(rows, samples, lambda some: study(some).ranking(rule).strength, rng))
+        return study(draw(rows, samples, nearness, rng))
 
     def parse(self, rule: Rule) -> Node:
-        return rules.parse(rule, self.vocabulary)
+        return rules.parse(self._with_known_pieces(rule), self.vocabulary)
+
+    def _with_known_pieces(self, rule: Rule) -> Rule:
+        """Put trees in place of gates and scores: most are as in the last candidate."""
+        if rule["op"] in ("any_of", "first_known"):
+            return rule | {"signals": [*map(self._with_known_pieces, rule["signals"])]}
+        lists = (name for name in ("gates", "scores") if rule.get(name))
+        return rule | {name: [*map(self._piece, rule[name])] for name in lists}
+
+    def _piece(self, rule: Rule) -> Node:
+        if (key := repr(rule)) not in self._pieces:
+            self._pieces[key] = rules.parse(rule, self.vocabulary, ranks=False)
+        return self._pieces[key]
+
+    def _nearness(self, rule: Rule) -> Floats:
+        """Return, for each of the members, how many of the rule's pieces it meets at once."""
+        met = np.zeros(len(self.batch), np.float32)
+        for piece in rule, *space.pieces(rule):
+            met += capped(self.run(self.parse(piece)))
+        return combine.segment_peaks(self.batch, met)[self.members[1]]
+
+    def nearest_segments(self, rule: Rule) -> Mask:
+        return best_of_rows(self.members[0], self._nearness(rule), _NEAREST_TRACKS)
+
+    def narrowed(self, rule: Rule) -> "Study":
+        """Return a study of only the tracks that come nearest to meeting the rule, and the ego."""
+        batch, segment = self.batch, self.members[1][self.nearest_segments(rule)]
+        kept = batch.track_category == taxonomy.CLASSES.index("ego")
+        kept[batch.track_of(batch.segments[0][segment])] = True
+        fewer = Data([(batch, np.arange(len(batch.logs.clip_ns)))]).subset(kept)
+        return Study(fewer, self.rows, self.vocabulary, self.fields, self.recorder)
 
     def allowed(self, rule: Any, start: Rule) -> Rule:
         """Return a proposal from outside, if it can stand in for the rule that it started from."""
         # As deep as it will lie in the mining rule.
-        self.parse(any_of(all_of(call("during", signal=call("above", signal=rule, score=0)))))
+        held = call("during", signal=call("above", signal=rule, score=0))
+        rules.parse(any_of(all_of(held)), self.vocabulary)
         if lacking := set(space.fields_of(rule)) - {*self.fields, *space.fields_of(start)}:
             raise ValueError(f"{', '.join(sorted(lacking))} cannot be used. Use another field.")
         if named := space.events_of(rule) - space.events_of(start):
@@ -192,6 +230,17 @@ class Search:
         self.study.recorder.add(
             Trial(self.proposer, self.fold, self.round, change, rule, ap, error)
         )
+
+
+def capped(strength: Signal) -> Signal:
+    return np.minimum(np.fmax(strength, np.float32(0)), np.float32(1))
+
+
+def best_of_rows(row: Ints, merit: Floats, count: int) -> Mask:
+    """Mark the best few entries of each row. Rows must not decrease."""
+    chosen = np.empty(len(row), np.bool_)
+    chosen[np.lexsort((-merit, row))] = np.arange(len(row)) - np.searchsorted(row, row) < count
+    return chosen
 
 
 def spans(firsts: Ints, ends: Ints) -> Ints:

@@ -1,5 +1,7 @@
 """Turn a rule into a weighted sum of its pieces, then add and drop terms as the labels say."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -12,19 +14,21 @@ from strive_udf.fitting.metrics import Ranking
 from strive_udf.fitting.records import Rule
 from strive_udf.fitting.study import Search
 
-MOST_ADDED = 8
+MOST_ADDED = 10
 MOST_TERMS = 10
-_TRIED = 4
-MOST_TRIALS = MOST_ADDED * _TRIED + 1
+_TRIED = 3  # Terms fitted in full in a round, or up to _MOST_TRIED while none gains.
+_CONTENDING = 0.15  # In log odds under a row's best moment.
+_MOST_TRIED = 9
+_OF_ONE_FIELD = 2
+MOST_TRIALS = MOST_ADDED * _TRIED + 2 * _MOST_TRIED
 _LEAST_GAIN = 1.5  # In log likelihood.
-_STEEP_COST = 1.5
-_LOST = 0.005  # The share of events that may be left with a score of 0.
+_STEEP_COST = 3.0
+_LOST = 0.01  # The share of events that may be left with a score of 0.
 
 
 def extend(search: Search, table: Table, rule: Rule) -> Rule:
-    """Return the sum if it ranks the search's labels better than the rule does."""
-    rule_ap = search.ap(rule)
-    if search.is_over(rule_ap):
+    """Return the sum, even if the rule has the higher AP here: it was tuned to just that."""
+    if search.is_over(search.ap(rule)):
         return rule
     positive = search.study.rows.positive
     fitter = Likelihood(positive, search.weight, table.row)
@@ -33,8 +37,8 @@ def extend(search: Search, table: Table, rule: Rule) -> Rule:
     for _ in range(MOST_ADDED):
         search.round += 1
         best, to_beat = model, model.loss - _LEAST_GAIN
-        for term, cost in _promising(model, table):
-            if search.budget > 1:
+        for count, (term, cost) in enumerate(_promising(model, table)):
+            if search.budget > 1 and (count < _TRIED or best is model):
                 tried = fitter.adding(model, term.rule(), table.scores(term))
                 change = "add {1} {0} from {2} s before to {3} s after".format(*term.feature)
                 search.record(change, Ranking(tried.sums).ap(positive, search.weight))
@@ -47,7 +51,7 @@ def extend(search: Search, table: Table, rule: Rule) -> Rule:
     if not model.weights[1:].all():
         return rule
     candidate = _scaled(search, model, weighted(model.terms, model.weights[1:].tolist(), rule))
-    return candidate if search.attempt("weigh the terms", candidate, rule_ap) > rule_ap else rule
+    return candidate if search.attempt("weigh the terms", candidate, 0) else rule
 
 
 def weighted(terms: Sequence[Rule], weights: Sequence[float], origin: Rule) -> Rule:
@@ -65,14 +69,18 @@ def _promising(model: Model, table: Table) -> Iterator[tuple[Term, float]]:
     """Score every ramp of every feature in one pass over the probes, and yield the best few."""
     row = table.row[table.probes]
     starts = np.searchsorted(row, np.arange(len(model.sums) + 1))
-    shares = loops.pool(model.scores.take(table.probes, axis=1), model.weights[1:], starts)[2]
+    sums = model.weights[1:] @ model.scores.take(table.probes, axis=1)
+    best = np.zeros(len(model.sums))
+    np.maximum.at(best, row, sums)
     levels, codes = table.coded
-    slope, bend = model.slope[row] * shares, model.bend[row] * shares
-    ramps = loops.best_ramps(codes, levels, slope, bend, likelihood.RIDGE, _STEEP_COST)
-    for number in np.argsort(-ramps[:, 0], kind="stable")[:_TRIED]:
-        gain, cost, zero, one = ramps[number].tolist()
-        if gain > 0:
-            yield Term.rounded(table.features[number], zero, one), cost
+    tally = loops.tally(codes, sums >= best[row] - _CONTENDING, starts, model.slope, model.bend)
+    ramps = loops.best_ramps(tally, levels, likelihood.RIDGE, _STEEP_COST)
+    taken: Counter[str] = Counter()
+    for number in np.argsort(-ramps[:, 0], kind="stable"):
+        feature, (gain, cost, zero, one) = table.features[number], ramps[number].tolist()
+        if gain > 0 and taken[feature.field] < _OF_ONE_FIELD and taken.total() < _MOST_TRIED:
+            taken[feature.field] += 1
+            yield Term.rounded(feature, zero, one), cost
 
 
 def _pruned(fitter: Likelihood, model: Model) -> Model:
@@ -96,6 +104,7 @@ def _scaled(search: Search, model: Model, rule: Rule) -> Rule:
     chances = model.chances[order]
     events = np.cumsum(np.maximum(chances - np.quantile(chances, 0.25), 0) * weight[order])
     floor = ranking.strength[order[np.searchsorted(events, _LOST * events[-1])]]
-    zero = max(round(min(float(floor), middle - 0.05) - 0.005, 2), 0)
+    dull = ranking.strength[order[len(order) // 4]]
+    zero = max(math.floor(100 * min(floor, (dull + middle) / 2, middle - 0.05)) / 100, 0)
     result: Rule = call("rescaled", signal=rule, zero=zero, one=round(2 * middle - zero + 0.005, 2))
     return result

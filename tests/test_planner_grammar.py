@@ -111,6 +111,8 @@ a van with two cars ahead => in_direction(<van>, <car>, ahead, at_least=2)
 a van two cars ahead => all_of(<van>, swap(nth_in_lane(<ego>, <vehicle>, n=2, ahead)))
 the third vehicle behind us => swap(nth_in_lane(<ego>, <vehicle>, n=3, behind))
 the vehicle behind a tram => swap(nth_in_lane(<tram>, <vehicle>, n=1, behind))
+vehicle whose lead vehicle reverses =>
+    swap(all_of(event(reversing, <vehicle>), swap(nth_in_lane(<vehicle>, <vehicle>, n=1, ahead))))
 the vehicle ahead => swap(nth_in_lane(<ego>, <vehicle>, n=1, ahead))
 """)
 def test_counts_and_places_in_a_queue(rule, query, expected):
@@ -195,6 +197,15 @@ def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, exp
         ("tram that a van is parked behind", "tram with a parked van behind it"),
         ("van whose path is crossed by a dog", "van crossed by a dog"),
         ("bike passing between two vans", "bike moving between two vans"),
+        ("one van following another", "van following a van"),
+        ("van near both a dog and a tram", "van near a dog and a tram"),
+        ("dog near a van making a turn", "dog near a turning van"),
+        ("with a tram on its left, a van turns", "van turns with a tram on its left"),
+        ("when a dog crosses, a van brakes", "van brakes while a dog crosses"),
+        ("while we wait, a van passes", "van passes us while we wait"),
+        ("hard braking by the lead van", "the lead van brakes hard"),
+        ("left turn with an oncoming van", "vehicle turns left with an oncoming van"),
+        ("cut-in at a junction", "vehicle cuts in at a junction"),
     ],
 )
 def test_what_is_left_unsaid_comes_from_the_sentence(rule, typed, meant):
@@ -230,6 +241,7 @@ def test_typos_plurals_and_synonyms_give_the_same_rule(rule, typed, meant):
         ("van within 50 m of a junction", "event(present, <van>)", "within 50 m junction"),
         ("van not honking near a dog", "event(present, <van>)", "not honking near dog"),
         ("van stops turning", "event(present, <van>)", "stops turning"),
+        ("dog chewing a cone that is moving", "event(present, <dog>)", "chewing cone moving"),
         ("van reverses while", "event(reversing, <van>)", "while"),
         ("van reverses or explodes", "event(reversing, <van>)", "or explodes"),
     ],

@@ -115,4 +115,4 @@ def test_every_state_and_link_has_words():
     actions = vocabulary.load().actions
 
     assert states.STATES.keys() <= actions.keys()
-    assert links.LINKS.keys() - actions.keys() == {"meanwhile"}
+    assert links.LINKS.keys() <= actions.keys()

@@ -37,7 +37,7 @@ def with_ego(verb: Lexeme, party: Party, subject: Rule, is_named: bool) -> Rule:
     may_be_ego = "ego" in taxonomy.expand(party.classes) and not is_named
     if party.is_ego or (may_be_ego and not verb.action.is_mutual and not verb.sides):
         by_ego = [event(name, others) for name in mirrored]
-        if not party.noun.noun:  # With no subject, there is no reason to refer to the ego.
+        if party.is_either_party:  # With no subject, there is no reason to refer to the ego.
             rules += by_ego
         elif party.is_ego or subject["op"] == "objects":
             rules += [of_ego(each, subject if party.is_ego else None) for each in by_ego]
@@ -48,7 +48,7 @@ def between(verb: Lexeme, party: Party, subject: Rule, others: Rule) -> Rule:
     """Return the rule where the object is named, and is not the ego alone."""
     own, mirrored = names(verb)
     has_own_side = bool(verb.sides) and not verb.is_passive
-    if (party.is_ego or not party.noun.noun) and not has_own_side:
+    if (party.is_ego or party.is_either_party) and not has_own_side:
         by_ego = [event(name, others) for name in mirrored]
         return either([of_ego(each, subject) for each in by_ego] if party.is_ego else by_ego)
     return either([event(name, subject, others) for name in own])

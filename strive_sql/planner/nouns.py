@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from strive_sql.planner import quantities
+from strive_sql.planner.patterns import mention_at
 from strive_sql.planner.tokens import (
     ADVERB,
     BOUNDARY,
@@ -31,6 +33,7 @@ _KEYS_BY_LIST = {
     "directions": (),
     "negators": (),
 }
+_ADJECTIVES = ("another", "other", "lead", "preceding")  # In those lists, yet before nouns.
 
 
 def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
@@ -48,14 +51,40 @@ def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
             continue
         if not noun and token.form in vocabulary.words["skipped"]:
             lead.add(token.form)
-        elif tokens or token.quantity or token.form not in vocabulary.words["openers"]:
+        elif tokens or token.quantity or not _is_opener(token, singles[at:], vocabulary):
             opens = (
                 [FIRST] if token.quantity and token.quantity.kind == "count" and not tokens else []
             )
             keys = token.keys.union(opens, (f"^{word}" for word in lead))
             tokens.append(replace(token, lead=frozenset(lead), keys=keys))
             lead.clear()
-    return _join_alternatives(tokens)
+    return _with_pronouns_read(_join_alternatives(tokens))
+
+
+def _is_opener(token: Token, rest: Sequence[Token], vocabulary: Vocabulary) -> bool:
+    """Tell "when a bus turns" from "when a bus turns, a car stops", which is about the car."""
+    starts = vocabulary.words["articles"] | {"ego", "we"}
+    has_main_clause = token.form in ("when", "whenever", "with") and any(
+        first.form == "," and second.form in starts for first, second in pairwise(rest)
+    )
+    return token.form in vocabulary.words["openers"] and not has_main_clause
+
+
+def _with_pronouns_read(tokens: list[Token]) -> list[Token]:
+    """Give "another" the subject's classes, as in "a bus following another"."""
+    subject = None
+    for at, token in enumerate(tokens):
+        if subject and token.form in ("another", "others") and tokens[at - 1].form != "one":
+            after = tokens[at + 1 : at + 2]
+            is_adjective = mention_at(tokens, at + 1) is not None or any(
+                not (each.lead or each.has_s_ending or each.keys.isdisjoint((THING, PLACE)))
+                for each in after
+            )
+            if not is_adjective:
+                classes = ("vehicle",) if EGO in subject.keys else subject.classes
+                tokens[at] = replace(token, keys=frozenset([MENTION]), classes=classes)
+        subject = subject or (token if token.classes else None)
+    return tokens
 
 
 def _single(word: Word, vocabulary: Vocabulary) -> Token:
@@ -66,7 +95,7 @@ def _single(word: Word, vocabulary: Vocabulary) -> Token:
         kinds = [NUMBER]
     elif form.endswith("n't"):
         form = "not"
-    elif not lists or form in ("another", "other"):  # These two stand among adjectives.
+    elif not lists or form in _ADJECTIVES:
         kinds = [ADVERB if form.endswith("ly") else THING]
     return Token((word,), form, vocabulary.speller.bases(form).union([f"={form}"], kinds))
 

@@ -48,6 +48,12 @@ def joins_one_pair(phrase: Phrase) -> bool:
     return is_anchored(phrase) and is_simple and has_link
 
 
+def _is_only_queued(party: Party) -> bool:
+    """Whether its place in a queue is all that relates it to other tracks."""
+    relations = [each for each in party.phrases if each.action.takes_object]
+    return len(relations) == 1 and relations[0].action.name in _NTH and not relations[0].objects
+
+
 def _is_beyond(quantity: Quantity | None) -> bool:
     return quantity is not None and quantity.kind == "distance" and quantity.high is None
 
@@ -151,6 +157,8 @@ class Pairs:
             or not (each.action.any_pair or (each.action.kind == "verb" and each.head.is_passive))
         ]
         rest = replace(other, phrases=[each for each in other.phrases if each not in inner])
+        if name in _LOOSE and not party.is_ego and _is_only_queued(other) and count == other_count:
+            return self._with_queued(party, subject, other)
         is_own_queue = name in (*_LOOSE, "following", "heading_toward")
         others = self._tracks(rest, party if is_own_queue else EGO)
         if name == "far" or (name == "near" and _is_beyond(phrase.quantity)):
@@ -181,6 +189,14 @@ class Pairs:
             found.insert(0, own)
         return links.relate(subject, others, found, count, other_count)
 
+    def _with_queued(self, party: Party, subject: Rule, other: Party) -> Rule:
+        """In "a bus whose lead car brakes", the car leads this bus, and not just any."""
+        place = next(each for each in other.phrases if each.action.name in _NTH)
+        self._coverage.add(place.head, place.measure)
+        rest = replace(other, phrases=[each for each in other.phrases if each is not place])
+        queued = self._nth(place, self._tracks(rest, party), subject)
+        return queued and call("swap", signal=queued)
+
     def _by_event(
         self, phrase: Phrase, party: Party, subject: Rule, other: Party, others: Rule
     ) -> Rule:
@@ -190,7 +206,7 @@ class Pairs:
         if other.is_ego and not other.phrases:
             self._coverage.add_sides(phrase.head)
             return encounters.with_ego(phrase.head, party, subject, is_named=True)
-        if phrase.action.name in LINKS and party.noun.noun:
+        if phrase.action.name in LINKS and not party.is_either_party:
             return None
         self._coverage.add_sides(phrase.head)
         return encounters.between(phrase.head, party, subject, others)

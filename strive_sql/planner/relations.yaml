@@ -45,7 +45,7 @@ verbs:
   accompanying:
     phrases: ["(push | walk | wheel | accompany | escort) before(<object> | by <subject>)"]
   surrounded:
-    phrases: ["surrounded [by] | among | amongst | amid | in (middle | midst) of !before(<place>)"]
+    phrases: ["surrounded [by] | among | amongst | amid | in (middle | midst) of !before(<place> | two | 2)"]
   crossing_behind:
     phrases: ["(cross | ($walk | $go) across) [road | street] behind"]
   crossing_leftward:
@@ -69,6 +69,8 @@ verbs:
 prepositions:
   with:
     phrases: ["!after($travel) with | with !before(traffic) | along with | together with | whose | in presence of | across before(oncoming)"]
+  meanwhile:
+    phrases: ["(encounter | see | observe | detect | come across) before(<object>)"]
   at:
     phrases: ["at | reach | arrive at | !after(<distance>) from before(<place> | stopsign) | at (middle | center | centre) of"]
   in:
@@ -97,7 +99,7 @@ prepositions:
   along:
     phrases: [along]
   between:
-    phrases: ["[in | from] between | flanked by"]
+    phrases: ["[in | from] between | flanked by | in middle of before(two | 2)"]
   ahead:
     phrases: ["(ahead | in front | infront) [of] | (at | to) (<object> front | front [of]) | up ahead | forward of"]
   behind:

@@ -58,6 +58,10 @@ def focus(clauses: list[Clause]) -> list[Clause]:
             other = replace(other, phrases=[each for each in clause.phrases if each not in limits])
             is_place = other.place or other.classes == ("stop_sign",)  # "After the intersection."
             meanwhile = Phrase(joint, _AT if is_place else _MEANWHILE, objects=[other])
+            for phrase in kept[-1].phrases if other.is_ego else ():
+                if phrase.action.any_pair and ellipsis.is_open(phrase):
+                    # "A bus passes while the ego waits" passes the ego, and not just anyone.
+                    phrase.objects = [replace(other, phrases=[])]
             clause = Clause(None, [meanwhile, *limits], joint)
         if joint.joint in ("or", "then", "after"):
             kept.append(clause)
@@ -88,9 +92,9 @@ def _subject(clause: Clause) -> Party | None:
     if not telling:
         return None
     action = next((each.action for each in telling if each.action.events), telling[0].action)
-    return Party(
-        Lexeme("NOUN"), ("pedestrian" if action.name in WALKING else action.default_class,)
-    )
+    name = "pedestrian" if action.name in WALKING else action.default_class
+    stated = [each for each in phrases if each.action.name != "metadata"]
+    return Party(Lexeme("NOUN"), (name,), is_either_party=len(stated) == 1)
 
 
 def _are_plural(*parties: Party) -> bool:

@@ -46,6 +46,7 @@ class Party:
     phrases: list[Phrase] = field(default_factory=list)
     alternatives: list["Party"] = field(default_factory=list)
     conjunctions: list[Lexeme] = field(default_factory=list)
+    is_either_party: bool = False  # "A cut-in" says nothing of who is meant, so both are.
 
     @property
     def is_ego(self) -> bool:

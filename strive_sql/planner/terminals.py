@@ -10,12 +10,13 @@ from strive_sql.planner.known import METADATA
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.lexer import Lexer
 from strive_sql.planner.tokens import Quantity
-from strive_sql.planner.vocabulary import Vocabulary
+from strive_sql.planner.vocabulary import Action, Vocabulary
 
 _TAKE_REACH = (
     "near close far ahead behind directly_ahead directly_behind left right either_side both_sides "
     "beside in_path"
 )
+_UNKNOWN = Action("unknown", "verb")
 _NOBODY = {"nothing": "any", "nobody": "road_user"}
 _SETTING_PREPOSITIONS = ("at", "in", "with")
 
@@ -118,6 +119,8 @@ class _Reader:
                 self._out.append(Lexeme("RELATION", action=self._actions["with"]))
             elif last.noun and noun is not None and self._is_setting(noun):
                 self._out.append(Lexeme("JOINT", joint="and"))
+            elif self._follows_unknown_verb(at):
+                self._out.append(Lexeme("RELATION", action=_UNKNOWN))
             elif last.noun and noun is not None and self._at(noun + 1).terminal == "RELATION":
                 self._out.append(Lexeme("_WHOM"))
             elif last.noun and noun is not None and lead & self._words["relatives"]:
@@ -159,6 +162,13 @@ class _Reader:
         has_party = any(each.noun and each.noun.classes for each in self._out)
         token = self._at(noun).noun
         return not has_party and bool(token and token.classes) and self._last().terminal == "NOUN"
+
+    def _follows_unknown_verb(self, at: int) -> bool:
+        """As "a bus" does in "people boarding a bus that stops", where the people do not stop."""
+        last, start = self._last(), self._at(at).start
+        has_party = any(each.noun and each.noun.classes for each in self._out)
+        unknown = self._lexer.unplaced.intersection(range(last.end, start))
+        return has_party and not last.joint and bool(unknown)
 
     def _add(self, at: int, item: Lexeme) -> None:
         self._out += [self._at(at - 1), item] if self._at(at - 1).terminal == "NOT" else [item]
@@ -208,7 +218,7 @@ class _Reader:
         for at in range(start, len(self._items)):
             item = self._items[at]
             has_article = bool(self._lead(at) & self._words["articles"])
-            if has_article and has_adjective:
+            if has_article and has_adjective and self._at(at - 1).name != "plain":
                 return None
             if item.terminal == "NOUN":
                 return None if has_adjective and item.noun and item.noun.place else at
@@ -247,4 +257,5 @@ class _Reader:
         first = self._tokens[item.start]
         is_verb = item.action.kind != "preposition" and not item.quantity and not item.test
         is_bare = bool(item.action.events) and first.form in self._words["bare_verbs"]
+        is_bare &= first.lead.isdisjoint(self._words["articles"])  # "Making a turn."
         return is_verb and (first.has_s_ending or is_bare)

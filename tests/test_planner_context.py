@@ -7,8 +7,9 @@ import pytest
 
 from fix_planner import short
 from strive_sql import library
-from strive_sql.planner import Context, Planner, is_qualified
+from strive_sql.planner import Context, Planner, is_qualified, links
 from strive_sql.planner.context import Value
+from strive_sql.planner.states import objects
 from strive_sql.planner.wording import describe
 from strive_udf.calls import call
 
@@ -142,17 +143,41 @@ def test_the_car_is_the_ego_only_if_the_caller_says_so(planner):
         ("van changes lanes", "a van that changes lanes to the left or right"),
         ("van does not reverse", "a van that never reverses"),
         ("van door zone", "a van that has the event door_zone"),
-        ("ego passes a van", "the ego, while there is (a van that is overtaken by the ego)"),
-        ("dog crosses", "a dog that moves at 0.5 m/s or more and crosses the road"),
-        ("van near a parked bus", "a van that is within 10 m of (a bus that stays in one place)"),
+        ("ego passes a van", "the ego, while a van is overtaken by the ego"),
+        ("dog crosses", "a dog that is moving and crosses the road"),
+        ("van near a parked bus", "a van that is within 10 m of a bus (which stays in one place)"),
         ("van behind a bus", "a van that is behind a bus within 50 m"),
-        ("van near three dogs", "a van that is within 10 m of 3 or more tracks, each a dog"),
+        ("van near three dogs", "a van that is within 10 m of 3 or more dogs"),
         ("van with a bus on its left", "a van that has a bus on its left within 50 m"),
-        ("van not on the road", "a van that is not one that is in a lane"),
+        ("van not on the road", "a van that is not in a lane"),
+        ("van not facing a dog", "a van that does not face a dog within 50 m"),
+        ("ego yields to a dog", "the ego, when it yields to a dog within 15 m"),
+        ("van passes a cone", "a van that goes by a cone within 10 m"),
+        (
+            "van in the same direction",
+            "a van that travels in the same direction as the ego within 50 m",
+        ),
+        ("van two cars ahead", "a van that is the second one ahead of the ego in its lane"),
+        (
+            "van with a bus behind it in the same lane within 20 m",
+            "a van that has a bus behind within 20 m and shares a lane with that bus",
+        ),
+        (
+            "van braking at 2 to 4 m/s²",
+            "a van that brakes at 2 m/s² or more and has an acceleration of at least -4 m/s²",
+        ),
     ],
 )
 def test_a_rule_is_said_in_plain_words(planner, encode, query, meaning):
     assert describe(planner.plan(query, encode([query])[0], CONTEXT).rule) == meaning
+
+
+def test_no_link_is_said_by_the_names_of_its_fields():
+    for name, options in links.LINKS.items():
+        for each in options, tuple(link.flipped() for link in options):
+            rule = links.relate(objects("van"), objects("bus"), [each, links.LINKS["near"]])
+
+            assert "where" not in describe(rule), name
 
 
 def test_every_event_of_the_library_has_its_own_words():

@@ -132,6 +132,8 @@ van less than 6 m from a crosswalk => at_crossing(<van>, within_m=6)
 van following a tram within 7m => following(<van>, <tram>, within_m=7)
 van braking at over 3 m/s² => braking(<van>, min_mps2=3)
 van less than 1 s behind a tram => headway(<van>, <tram>, under_s=1)
+van stops for 3 s => lasting(moving(<van>, min_mps=0, max_mps=0.5), scale_s=6, minimum_s=3)
+van stopped for 1 s => lasting(moving(<van>, min_mps=0, max_mps=0.5), scale_s=2, minimum_s=1)
 van stopped for 2 minutes => lasting(event(stopped, <van>), scale_s=240, minimum_s=120)
 """)
 def test_quantities_are_converted_to_si_units(rule, query, expected):

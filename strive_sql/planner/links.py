@@ -170,6 +170,19 @@ def reciprocal(name: str, options: Options) -> list[Options]:
     return [options if is_symmetric else options + tuple(link.flipped() for link in options)]
 
 
+def condition(name: str) -> Rule:
+    """Return what a link, or a part of one, tests of a pair."""
+    parts = {
+        "beside_right": LINKS["beside"][1:],
+        "head_on": _HEAD_ON,
+        "passing": passing(None, False),
+        "overtaking": _where(event("overtaking"), within_m=50),
+        "somewhere_left": _where(gate("left_m", ">", 0), within_m=50),
+        "somewhere_right": _where(gate("left_m", "<", 0), within_m=50),
+    }
+    return _written_out((LINKS | parts)[name][0], None, None).get("condition")
+
+
 def passing(side: str | None, is_overtaking: bool) -> Options:
     """The side is that of the one passed, on which the other goes by."""
     if is_overtaking:
@@ -267,14 +280,10 @@ def _merged(subject: Rule, others: Rule, links: Sequence[Link], at_least: int) -
         return call(first.op, subject=subject, others=others, **{**first.arguments, **counted})
     conditions, reaches_m = [], []
     for link in links:
-        arguments = dict(link.arguments)
-        beyond_m = arguments.pop("beyond_m", None)
-        full = {"subject": subject, "others": others, **arguments}
-        if link.op != "relation":
-            full = OPERATORS[link.op].kernel(**_with_defaults(link.op, full))
+        full = _written_out(link, subject, others)
         subject, others = full["subject"], full["others"]
-        conditions += [full.get("condition"), gate("gap_m", ">", beyond_m)]
-        reaches_m.append(("within_m" not in arguments, full["within_m"]))
+        conditions += [full.get("condition"), gate("gap_m", ">", link.arguments.get("beyond_m"))]
+        reaches_m.append(("within_m" not in link.arguments, full["within_m"]))
         at_least = max(at_least, full.get("at_least") or 1)
     return given(
         "relation",
@@ -284,6 +293,14 @@ def _merged(subject: Rule, others: Rule, links: Sequence[Link], at_least: int) -
         within_m=min(reaches_m)[1],  # A distance that was asked for outranks a default.
         at_least=at_least if at_least > 1 else None,
     )
+
+
+def _written_out(link: Link, subject: Rule, others: Rule) -> Rule:
+    """Return the arguments of the relation that a link stands for."""
+    arguments = {name: value for name, value in link.arguments.items() if name != "beyond_m"}
+    full = {"subject": subject, "others": others, **arguments}
+    is_shorthand = link.op != "relation"
+    return OPERATORS[link.op].kernel(**_with_defaults(link.op, full)) if is_shorthand else full
 
 
 def _parameters(op: str) -> Sequence[Any]:

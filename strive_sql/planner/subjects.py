@@ -6,9 +6,13 @@ from itertools import pairwise
 from strive_sql.planner import ellipsis
 from strive_sql.planner.attachment import ON_FOOT, WALKING, WHEELED, is_of
 from strive_sql.planner.lexemes import Lexeme
+from strive_sql.planner.lexer import MEASURE
+from strive_sql.planner.states import STILL_MPS
 from strive_sql.planner.syntax import Clause, Party, Phrase
+from strive_sql.planner.tokens import Quantity
 from strive_sql.planner.vocabulary import Action
 
+_STOPPED_S = 2  # The least that the library calls stopped.
 _MEANWHILE = Action("meanwhile", "preposition")
 _AT = Action("at", "preposition")
 _SHARING = Action("same_lane", "verb")
@@ -113,6 +117,8 @@ def _refine(party: Party, phrases: list[Phrase], is_seen_from_ego: bool) -> None
         is_first = before is None or before.head.terminal == "ADJECTIVE"
         if name in _QUEUE and is_of(party, WHEELED):
             _read_place_in_queue(party, phrase, is_seen_from_ego and is_first)
+        if phrase.head.kind == "duration":
+            _read_length_of_stop(phrases, phrase)
         if name == "with" and before and before.objects and before.objects[0].place:
             _read_company(party, before, phrase)
         for option in (phrase, *phrase.alternatives):
@@ -129,6 +135,16 @@ def _read_place_in_queue(party: Party, phrase: Phrase, may_be_next: bool) -> Non
     elif not (may_be_next and is_one and all(is_of(each, WHEELED) for each in phrase.objects)):
         return
     phrase.action = _QUEUE[phrase.action.name]
+
+
+def _read_length_of_stop(phrases: list[Phrase], duration: Phrase) -> None:
+    """What lasts in "stops for 3 s" is the standstill, which may be too short to be `stopped`."""
+    assert duration.quantity
+    is_short = (duration.quantity.low or 0) < _STOPPED_S
+    for phrase in phrases:
+        if phrase.action.name == "coming_to_stop" or (phrase.action.name == "stopped" and is_short):
+            phrase.action = MEASURE
+            phrase.measure = Lexeme("ACTION", quantity=Quantity("speed", None, STILL_MPS))
 
 
 def _read_company(party: Party, where: Phrase, phrase: Phrase) -> None:

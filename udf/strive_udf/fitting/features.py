@@ -142,10 +142,12 @@ def _features_of(name: str, values: Floats) -> Iterator[Feature]:
     forms: dict[str, tuple[str, ...]] = {
         name: ("net", "range") if name in _NO_ORIGIN else trends.STATISTICS
     }
+    is_position = name.endswith("_m") and not name.endswith("_per_m")
     if low < 0 < high and name not in _NO_ORIGIN:
         # How near a position comes to 0 matters. Of a rate, only its size does.
-        is_position = name.endswith("_m") and not name.endswith("_per_m")
         forms[f"abs({name})"] = trends.STATISTICS if is_position else ("mean", "total", "highest")
+    if is_position:  # A jump shows where a tracker mixed up two objects.
+        yield Feature(name, "range", 1, 1)
     for field, statistics in forms.items():
         if "mean" in statistics:
             yield Feature(field, "mean", 0, 0)

@@ -42,7 +42,7 @@ class Likelihood:
     def __init__(self, positive: Mask, weight: Floats, moment_row: Ints) -> None:
         self._positive, self._weight = positive, weight
         self._starts = np.searchsorted(moment_row, np.arange(len(positive) + 1))
-        self._rate = float(np.average(positive, weights=weight))
+        self._rate = min(float(np.average(positive, weights=weight)), 0.99)
 
     def first(self, terms: tuple[Rule, ...], scores: Signal) -> Model:
         weights = np.full(len(terms), _FIRST_WEIGHT)

@@ -6,6 +6,8 @@ from strive_udf.arrays import Floats, Ints, Mask
 
 _DRAWS = 200
 _MOST_NOISE = 0.35
+_LEAST_PRECISION = 1 / 3  # Captions leave many events unsaid, so true precision is higher.
+_LEAST_RECALL = 0.25
 
 
 class Ranking:
@@ -33,8 +35,11 @@ class Ranking:
     def ap(self, positive: Mask, weight: Floats) -> float:
         return float(self.aps(positive, weight))
 
-    def threshold(self, positive: Mask, weight: Floats) -> float:
-        """Return the strength from which F1 is best, with wrong labels taken out of the counts."""
+    def threshold(self, positive: Mask, weight: Floats) -> float | None:
+        """Return the strength from which F1 is best, with wrong labels taken out of the counts.
+
+        There is none if the rule cannot find a fair share of the events without many false ones.
+        """
         hits, found = self.counts(positive, weight)
         levels = self.strength[self._order[self._ends]]
         # Positives in the lower half of the ranking are taken for noise, which runs both ways.
@@ -42,8 +47,11 @@ class Ranking:
         rest = found[-1] - found[half]
         noise = min((hits[-1] - hits[half]) / rest, _MOST_NOISE) if rest > 0 else 0.0
         true_hits = (hits - noise * found) / (1 - 2 * noise)
-        f1 = np.where(levels > 0, true_hits / (found + max(true_hits[-1], 0)), -np.inf)
-        best = int(np.argmax(f1))
+        events = max(true_hits[-1], 1e-9)
+        needed = np.maximum(_LEAST_PRECISION * found, _LEAST_RECALL * events)
+        if not (usable := (levels > 0) & (true_hits >= needed)).any():
+            return None
+        best = int(np.argmax(usable * true_hits / (found + events)))
         below = levels[best + 1] if best + 1 < len(levels) else 0.0
         return _roundest(float(below), float(levels[best]))
 

@@ -20,6 +20,7 @@ PROPOSERS = ("numerical", "random", "llm")
 DEFAULT_BUDGET = 300
 LEAST_LOGS = 9  # With a positive label, and with a negative one: three for each fold.
 _FOLDS = 3
+_LEAST_AP_TO_MINE = 0.25
 _NO_TRACKS = "too few positives: none is about a track that the event can score"
 _LEAST_GAIN = 0.005
 
@@ -90,6 +91,9 @@ def fit(
     mining_rule = vocabulary.mining_rules.get(event, rule)
     served = frozenset[str]().union(*map(engine.classes_needed, trees))
     found = _report(outcomes, rule, mining_rule, served, rows, recorder.count)
+    if found.trial_count and not found.adopted and rule != events.get(event, rule):
+        # The search had to do without these logs, and an earlier calibration may not have.
+        found = replace(found, reason=f"{found.reason} (the rule in use may be fitted to them)")
     try:
         for each in (found.rule, found.mining_rule) if found.adopted else ():
             rules.parse(each, vocabulary)
@@ -148,8 +152,10 @@ def _validate(
     best = next(islice(propose(whole), stage, None)) if repeats else found[0][stage]
     if whole.ap(best) <= ap:
         return _Outcome("no gain on all the labels", positives, aps)
-    threshold = study.ranking(best).threshold(rows.positive, weight)
-    return _Outcome("better on held-out logs", positives, aps, best, threshold)
+    is_sure = aps[1] >= _LEAST_AP_TO_MINE
+    threshold = study.ranking(best).threshold(rows.positive, weight) if is_sure else None
+    note = "" if threshold else ", but too unsure to mine by, so mining is unchanged"
+    return _Outcome(f"better on held-out logs{note}", positives, aps, best, threshold)
 
 
 def _report(
@@ -167,10 +173,11 @@ def _report(
         aps = [(old, new if each.rule or not adopted else old) for each, (old, new) in judged]
         ap_before, ap_after = np.average(aps, 0, [each.positives for each, _ in judged]).tolist()
     if adopted:
-        threshold = max(adopted.values(), key=lambda each: each.positives).threshold
         ranking = {classes: each.rule for classes, each in adopted.items() if each.rule}
-        mining = {c: call("above", signal=e.rule, score=e.threshold) for c, e in adopted.items()}
         rule = families.joined(rule, ranking, served)
+    if sure := {classes: each for classes, each in adopted.items() if each.threshold}:
+        threshold = max(sure.values(), key=lambda each: each.positives).threshold
+        mining = {c: call("above", signal=e.rule, score=e.threshold) for c, e in sure.items()}
         mining_rule = families.joined(mining_rule, mining, served)
     reasons = [
         each.reason if len(outcomes) == 1 else f"{name}: {each.reason}"

@@ -39,8 +39,8 @@ class Fit:
     reason: str
     ap_before: float | None  # Both on logs that the search did not see.
     ap_after: float | None
-    rule: Rule  # Ranks, and may score every clip above 0.
-    mining_rule: Rule  # Holds where the event more likely than not happened.
+    rule: Rule  # Ranks, so doubtful clips score a little above 0.
+    mining_rule: Rule  # Holds from the threshold up; with no threshold, it is the one given.
     threshold: float | None
     positives: int
     negatives: int

@@ -1,6 +1,6 @@
 """The changes that a rule allows, read from the registry's description of its operators."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -147,7 +147,12 @@ def droppable(rule: Rule) -> dict[str, list[Path]]:
         if holder["op"] in ("rule", "all_of") and siblings > 1 and not fixed:
             sizes = " ".join(f"{abs(number.value):g}" for number in numbers(part.rule))
             found[f"{part.rule['op']}({', '.join(fields_of(part.rule))}) {sizes}"].append(part.path)
-    return found
+    return {name: paths for name, paths in found.items() if not _empties(rule, paths)}
+
+
+def _empties(rule: Rule, paths: list[Path]) -> bool:
+    taken = Counter(path[:-1] for path in paths if path[-2] == "signals")
+    return any(count == len(at(rule, path)) for path, count in taken.items())
 
 
 def dropped(rule: Rule, paths: list[Path]) -> Rule:

@@ -23,7 +23,8 @@ _OF_ONE_FIELD = 2
 MOST_TRIALS = MOST_ADDED * _TRIED + 2 * _MOST_TRIED
 _LEAST_GAIN = 1.5  # In log likelihood.
 _STEEP_COST = 3.0
-_LOST = 0.01  # The share of events that may be left with a score of 0.
+_DULL = 0.5  # The share of negatives that are taken to have no chance.
+_LOST = 0.02  # The share of events that may be left with a score of 0.
 
 
 def extend(search: Search, table: Table, rule: Rule) -> Rule:
@@ -98,13 +99,15 @@ def _pruned(fitter: Likelihood, model: Model) -> Model:
 def _scaled(search: Search, model: Model, rule: Rule) -> Rule:
     """Stretch the sum, so that clips with no chance score 0, and the mining threshold is near ½."""
     ranking, weight = search.study.ranking(rule), search.weight
-    middle = min(ranking.threshold(search.study.rows.positive, weight), 1)
+    threshold = ranking.threshold(search.study.rows.positive, weight)
+    middle = min(threshold or float(ranking.strength.max()), 1)
     # The chance that even the dullest clips are given is that of a wrong label.
     order = np.argsort(ranking.strength, kind="stable")
     chances = model.chances[order]
-    events = np.cumsum(np.maximum(chances - np.quantile(chances, 0.25), 0) * weight[order])
+    dull_share = np.average(~search.study.rows.positive, weights=weight) * _DULL
+    events = np.cumsum(np.maximum(chances - np.quantile(chances, dull_share), 0) * weight[order])
     floor = ranking.strength[order[np.searchsorted(events, _LOST * events[-1])]]
-    dull = ranking.strength[order[len(order) // 4]]
+    dull = ranking.strength[order[int(len(order) * dull_share)]]
     zero = max(math.floor(100 * min(floor, (dull + middle) / 2, middle - 0.05)) / 100, 0)
     result: Rule = call("rescaled", signal=rule, zero=zero, one=round(2 * middle - zero + 0.005, 2))
     return result

@@ -192,9 +192,15 @@ class Traffic(Relations):
 
     def _turning(self, subject=ANY, direction="any", min_deg=45):
         steering = {"left": (">", 0.015), "right": ("<", -0.015)}
+        rolls = {"op": "ever", "signal": _gate("abs(speed_mps)", ">", 0.2)}
+        stands = {"op": "none_of", "signals": [rolls | {"before_s": 1, "after_s": 1}]}
+        may_roll = {"op": "unless", "signal": stands}
         turns = [
             self._overall_change(
-                _gate("yaw_rate_radps", *test), "heading_rad", 1.57, radians(min_deg)
+                {"op": "all_of", "signals": [_gate("yaw_rate_radps", *test), may_roll]},
+                "heading_rad",
+                1.57,
+                radians(min_deg),
             )
             for side, test in steering.items()
             if direction in ("any", side)

@@ -92,3 +92,12 @@ def test_a_forecasting_scenarios_last_zero_velocity_is_no_stop(shared_data, data
         found = client.mine("ego comes to a stop")
 
     assert not [row for row in found if row.log_id.startswith("08a8b0c9")]
+
+
+def test_a_parked_cars_box_that_swings_round_is_no_turn(shared_data, database_url):
+    with strive_sql.connect(database_url) as client:
+        client.ingest(shared_data / "av2" / "forecasting")
+
+        found = {(row.log_id[:8], row.track_id) for row in client.mine("car turns")}
+
+    assert found and found.isdisjoint({("24520ce8", "71945"), ("24520ce8", "71889")})

@@ -9,6 +9,14 @@ _TURNING_RADPS = 0.015
 _MAP_REACH_M = 19  # Distances to the map are stored up to 20 m.
 _SIDES = choice("direction", "Which way.", "any", "left", "right")
 _MOVES = call("unless", signal=gate("extent_m", "<", _STATIONARY_M))
+# A tracker's box may swing round as it settles on a parked car.
+_ROLLING = call(
+    "unless",
+    signal=call(
+        "none_of",
+        signals=[call("ever", signal=gate("abs(speed_mps)", ">", 0.2), before_s=1, after_s=1)],
+    ),
+)
 
 
 def _bounds(unit: str, low: float | None) -> tuple[Parameter, Parameter]:
@@ -67,7 +75,7 @@ def turning(subject: Rule, direction: str, min_deg: float) -> Rule:
     turns = (
         call(
             "overall_change",
-            signal=signal,
+            signal=all_of(signal, _ROLLING),
             field="heading_rad",
             scale=1.57,
             minimum=min_deg / 57.29578,

@@ -74,8 +74,7 @@ BEGIN
     wanted := plan.embedding;
     -- A tsvector's text quotes each lexeme as a tsquery needs it, and lexemes hold no spaces.
     any_lexeme := nullif(replace(array_to_tsvector(plan.lexemes)::text, ' ', ' | '), '');
-    -- A summary repeats what the rules knew at ingest, so it adds nothing to a rule that covers the
-    -- query. Where words are left over, it may lift one of the rule's clips from further down.
+    -- Where words are left over, a caption may lift one of the rule's clips from further down.
     pool := CASE WHEN plan.covered THEN depth ELSE 10 * depth END;
 
     RETURN QUERY
@@ -139,13 +138,13 @@ BEGIN
         ORDER BY place
         LIMIT pool
     ),
-    liftable AS (SELECT clip_id FROM rule_pool WHERE NOT plan.covered),
     rule_ranks AS (
         SELECT p.clip_id, rank() OVER (ORDER BY p.strength DESC) AS rank
         FROM rule_pool p
         WHERE p.place <= depth
     ),
 
+    -- A summary only repeats what the rules know, so it votes only if the query has no rule.
     distances AS NOT MATERIALIZED (
         SELECT v.clip_id, v.generated, v.embedding OPERATOR(@extschema:vector@.<#>) wanted AS distance
         FROM strive.text_embeddings v
@@ -158,8 +157,6 @@ BEGIN
             (SELECT * FROM distances WHERE NOT generated ORDER BY distance LIMIT depth)
             UNION ALL
             (SELECT * FROM distances WHERE generated AND NOT uses_rule ORDER BY distance LIMIT depth)
-            UNION ALL
-            SELECT * FROM distances WHERE generated AND clip_id = ANY (ARRAY(TABLE liftable))
         ) d
         WHERE plan.dense_weight > 0 AND -d.distance >= least_similarity
         ORDER BY rank, d.clip_id
@@ -193,8 +190,6 @@ BEGIN
             SELECT * FROM documents WHERE NOT generated
             UNION ALL
             SELECT * FROM documents WHERE generated AND NOT uses_rule
-            UNION ALL
-            SELECT * FROM documents WHERE generated AND clip_id = ANY (ARRAY(TABLE liftable))
         ) d
         CROSS JOIN LATERAL unnest(ts_filter(setweight(d.terms, 'A', plan.lexemes), '{a}')) AS word
         JOIN idf ON idf.lexeme = word.lexeme
@@ -238,7 +233,11 @@ BEGIN
         coalesce(p.end_s, c.end_s),
         p.track_id,
         p.category COLLATE "default",
-        coalesce(c.caption, '[generated] ' || c.summary),
+        coalesce(c.caption, '[generated] ' || CASE
+            WHEN l.collection NOT IN (SELECT v.collection FROM strive.event_versions v) THEN c.summary
+            -- The scores may have changed since ingest.
+            ELSE coalesce((SELECT s.summary FROM strive.summaries(c.log_key, c.clip_id) s), 'No events.')
+        END),
         p.event COLLATE "default",
         CASE WHEN p.strength > 1 THEN 1 ELSE p.strength::numeric::float8 END,
         f.rule_rank::integer,

@@ -73,6 +73,11 @@ DECLARE
     plan record;
 BEGIN
     PERFORM strive.check_arguments(collection);
+    IF query ~ '^\s*(\{|strive\.\w+\()' THEN
+        RAISE invalid_parameter_value USING MESSAGE =
+            'This rule was given as text, which is read as English. '
+            'Cast JSON with ::jsonb, and write calls such as strive.objects(...) without quotes.';
+    END IF;
     SELECT * INTO plan FROM strive.make_plan(query, collection);
     IF plan.rule_sql IS NULL OR NOT plan.covered THEN
         RAISE invalid_parameter_value USING MESSAGE = format(

@@ -78,8 +78,7 @@ def expected_ranking(client, query, k, collection=None, log_ids=None, metadata=N
                 captioned.add(clip)
 
     rule = {c: s for c, s in rule_evidence(client, plan.rule_sql).items() if c in in_scope}
-    liftable = rule.keys() if plan.leftover else set()
-    voters = in_scope & (captioned | liftable) if plan.rule_sql else in_scope
+    voters = in_scope & captioned if plan.rule_sql else in_scope
     dense = {c: s for c, s in cosines(client, query).items() if s >= LEAST_SIMILARITY}
     text = {c: s for c, s in bm25(client, query, texts).items() if s > 0}
     branches = [

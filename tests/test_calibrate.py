@@ -173,6 +173,14 @@ def test_stale_summaries_do_not_reorder_a_calibrated_rule(calibrated):
     assert [result.clip_id for result in found] == [match.clip_id for match in matches]
 
 
+def test_a_result_shows_a_summary_of_the_calibrated_scores(calibrated):
+    found = calibrated.search("ego slows down", 1000, "b")
+
+    assert found and all("The ego slows down." in result.caption for result in found)
+    stored = "SELECT summary FROM strive.clips WHERE clip_id = %s"
+    assert "slows" not in column(calibrated, stored, found[0].clip_id)[0]
+
+
 def test_the_weak_labels_can_be_read(calibrated):
     statement = "SELECT DISTINCT caption, event, categories, is_positive FROM strive.weak_labels"
 

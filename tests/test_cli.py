@@ -75,6 +75,16 @@ def test_a_search_that_finds_nothing_says_which_words_were_not_checked(url):
     assert "Not checked: qzxv" in as_text.stdout and "No clips found" in as_text.stdout
 
 
+def test_explain_gives_plain_words_and_sql_that_runs(url):
+    shown = run(url, "explain", "bus cuts in during a sandstorm", "--collection", "demo").stdout
+    words, _, statement = shown.partition("\n\n")
+
+    assert words.startswith("Rule: a bus that cuts in")
+    assert "Not checked: during sandstorm" in words
+    [best, *_] = json.loads(run(url, "sql", statement, "--json").stdout)
+    assert best["log_id"] == "synthetic-0-000000"
+
+
 def test_sql_json_is_strict_json_and_loses_no_column(url):
     statement = """
         DO $$ BEGIN RAISE NOTICE 'aside'; END $$;
@@ -154,6 +164,9 @@ def test_control_characters_in_notices_and_errors_stay_text(url):
         (("sql", "SELEC 1"), "syntax error"),
         (("sql", "SELECT * FROM strive.match(strive.objects('lorry'))"), "Use one of: ego, car"),
         (("sql", "SELECT * FROM strive_search('bus', top => 3)"), "k integer"),
+        (("mine", "strive.objects('car')"), "without quotes"),
+        (("mine", "bus honks"), "no rule expresses 'honks'"),
+        (("mine",), "or --rule"),
         (("sql", "SELECT 1", "--db", "not a URL"), "Cannot connect"),
         (("ingest", ".", "--format", "xml"), "av2-sensor"),
     ],
@@ -187,6 +200,7 @@ def test_ingest_reports_a_bad_log_on_one_line_loads_the_rest_and_exits_with_1(
     assert re.fullmatch(r"error: .*line\.csv, row 4: left_m is '\[/wide\].*\. Write .*", error)
     assert summary[1:] == ["  logs: 1 loaded (1 clip, 1 track, 41 samples)", "  failed: 1"]
 
-    write_csv(path, sidestep("good", 14))
+    write_csv(path, sidestep("good", 14, pace_kmh=50))
     done = run(database_url, "ingest", path, "--replace", "--format", "tracks")
     assert done.returncode == 0 and "1 replaced" in done.stderr
+    assert "which no built-in event reads: pace_kmh" in done.stderr

@@ -132,6 +132,15 @@ def test_each_collection_uses_its_own_version_until_it_goes_back(client, tmp_pat
     assert found(client, "sidestep", "b") == {"half": 0.5, "quarter": 0.25, "later": 1}
 
 
+def test_a_summary_leaves_out_what_a_calibrated_sum_only_finds_doubtful(client):
+    rule = f"strive.rescaled({PAPER_RULE}, zero => 0, one => 0.8)"
+    client.connection.execute(f"SELECT strive.adopt_rule('a', 'slowing', {rule})")
+
+    results = client.search("vehicle slows down", collection="a")
+
+    assert {r.log_id: "slows" in r.caption for r in results} == {"half": True, "quarter": False}
+
+
 def test_bad_events_are_refused_with_the_cause(client, database_url, as_reader):
     for arguments, message in [
         (("Side Step", SIDESTEP, PAPER_RULE), "lower-case letters"),

@@ -11,7 +11,7 @@ import strive_sql
 from expected_ranking import expected_ranking
 from strive_sql import demo, library
 from strive_sql.server import setup
-from tables import column, rows, sidestep, write_csv
+from tables import captions, column, rows, sidestep, write_csv
 
 BUS_CUT_IN = "bus cuts into ego lane"
 
@@ -303,6 +303,18 @@ def test_metadata_that_some_logs_lack_rules_out_only_logs_known_to_differ(databa
 
         assert found == {m.log_id for m in client.match(plan.rule_sql)} == {*logs} - {"dry"}
     assert (plan.source, plan.leftover) == ("library", "rain")
+
+
+def test_a_summary_does_not_outvote_the_caption_that_has_the_other_words(database_url, tmp_path):
+    write_csv(tmp_path / "tracks.csv", [*sidestep("near", forward_m=9), *sidestep("dark")])
+    captions(tmp_path / "captions.csv", dark="Night, after rain, many peds")
+    with strive_sql.connect(database_url) as client:
+        client.ingest(tmp_path)
+
+        first, second = client.search("car at night")
+
+    assert (first.log_id, second.dense_rank, second.text_rank) == ("dark", None, None)
+    assert second.caption.startswith("[generated] ") and second.caption.endswith("There is a car.")
 
 
 def test_each_library_rule_runs_as_sql_and_gives_its_stored_scores(client):

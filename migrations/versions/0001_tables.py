@@ -235,7 +235,8 @@ CREATE TABLE strive.events (
     rule_sql text NOT NULL,
     rule jsonb NOT NULL,
     mining_rule jsonb,
-    is_builtin boolean NOT NULL
+    is_builtin boolean NOT NULL,
+    sentence text  -- For generated summaries, with {} for the track.
 );
 COMMENT ON TABLE strive.events IS
     'The uncalibrated events. rule ranks clips. mining_rule, if any, says when the event holds.';

@@ -60,6 +60,10 @@ def _summary(report: IngestReport, elapsed_s: float) -> list[str]:
     for label, names in (
         ("captions or metadata kept for logs not yet loaded", report.waiting_log_ids),
         ("categories stored as class 'other'", sorted(report.unmapped_categories)),
+        (
+            "columns kept as your own fields, which no built-in event reads",
+            sorted(report.own_fields),
+        ),
         ("other files skipped", [Path(path).name for path in report.skipped_files]),
     ):
         if names:

@@ -13,6 +13,7 @@ from strive_loaders.source import Item
 from strive_sql.ingest import blocks, scoring
 from strive_sql.ingest.report import IngestReport
 from strive_sql.ingest.writer import ConflictError, Writer
+from strive_udf.fields import FIELDS
 
 _GROUP_SAMPLES = 50_000  # Logs are scored together, which spreads the cost of each rule's calls.
 _GROUP_LOGS = 200
@@ -125,6 +126,7 @@ class Ingest:
                     report.track_count += len(packed.log.track_ids)
                     report.sample_count += len(packed.log.timestamp_ns)
                     report.unmapped_categories |= packed.unmapped_categories
+                    report.own_fields |= packed.log.fields.keys() - FIELDS.keys()
 
     def _claim(self, item: Log | LogCaptions | LogMetadata, content: object) -> None:
         """Refuse a second version of a log in one run: --replace would lose the first."""

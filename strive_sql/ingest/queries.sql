@@ -72,7 +72,7 @@ WHERE strive.is_nameable(key, value)
 ON CONFLICT DO NOTHING;
 
 -- name: stored_clips
-SELECT c.log_key, array_agg(c.clip_id), array_agg(c.start_s), array_agg(c.end_s), array_agg(c.summary)
+SELECT c.log_key, array_agg(c.clip_id), array_agg(c.start_s), array_agg(c.end_s)
 FROM strive.logs l JOIN strive.clips c USING (log_key)
 WHERE l.collection = %(collection)s AND l.log_id = %(log_id)s
 GROUP BY c.log_key;
@@ -81,9 +81,10 @@ GROUP BY c.log_key;
 -- Gives each clip its captions, terms and embedding. A caption goes to the clips that it mostly
 -- covers, and to the one nearest to its middle, so a short one across a cut is found once.
 WITH given AS (
-    SELECT *
-    FROM unnest(%(clip_ids)s::bigint[], %(starts_s)s::float8[], %(ends_s)s::float8[], %(summaries)s::text[])
-        WITH ORDINALITY AS given (clip_id, start_s, end_s, summary, position_)
+    SELECT given.*, coalesce(s.summary, 'No events.') AS summary
+    FROM unnest(%(clip_ids)s::bigint[], %(starts_s)s::float8[], %(ends_s)s::float8[])
+        WITH ORDINALITY AS given (clip_id, start_s, end_s, position_)
+    LEFT JOIN strive.summaries(%(log_key)s) s USING (clip_id)
 ),
 timeline AS MATERIALIZED (
     SELECT
@@ -131,7 +132,8 @@ written AS (
         (SELECT coalesce(sum(cardinality(positions)), 0) FROM unnest(terms))
     FROM texts
     ON CONFLICT (clip_id) DO UPDATE
-    SET caption = excluded.caption, terms = excluded.terms, token_count = excluded.token_count
+    SET (caption, summary, terms, token_count)
+        = (excluded.caption, excluded.summary, excluded.terms, excluded.token_count)
 )
 INSERT INTO strive.text_embeddings
 SELECT t.clip_id, %(log_key)s, t.caption IS NULL, e.model, e.embedding

@@ -20,4 +20,5 @@ class IngestReport:
     errors: list[str] = field(default_factory=list)
     skipped_files: list[str] = field(default_factory=list)
     unmapped_categories: set[str] = field(default_factory=set)  # Stored as class "other".
+    own_fields: set[str] = field(default_factory=set)  # Which no built-in rule reads.
     waiting_log_ids: list[str] = field(default_factory=list)  # Captions or metadata, but no log.

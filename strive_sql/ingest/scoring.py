@@ -32,15 +32,8 @@ class Library:
     @cached_property
     def using_metadata(self) -> list[str]:
         """The events that only the server can score, since tables add to a log's metadata."""
-        return [name for name, operators in self._operators.items() if "metadata" in operators]
-
-    def is_likely(self, score: EventScore) -> bool:
-        """A calibrated rule also ranks doubtful clips, with scores under a half."""
-        return score.strength >= 0.5 or "rescaled" not in self._operators.get(score.event, ())
-
-    @cached_property
-    def _operators(self) -> dict[str, set[str]]:
-        return {name: {node.op for node in rule.walk()} for name, rule in self.rules.items()}
+        uses = {name: [node.op for node in rule.walk()] for name, rule in self.rules.items()}
+        return [name for name, operators in uses.items() if "metadata" in operators]
 
 
 def score(logs: Sequence[PackedLog], rules: Mapping[str, Node]) -> list[list[EventScore]]:

@@ -15,7 +15,6 @@ from strive_sql.ingest import motion_profile
 from strive_sql.ingest.blocks import PackedLog
 from strive_sql.ingest.report import Outcome
 from strive_sql.ingest.scoring import EventScore, Library
-from strive_sql.ingest.summaries import summarise
 from strive_udf.batch import BLOCKS_PER_LOG, CLIPS_PER_LOG
 from strive_udf.rules import Vocabulary, event_trees
 
@@ -107,20 +106,16 @@ class Writer:
                 self._score_in_server(log.log_id, self.library.using_metadata)
             else:
                 self._score_in_server(log.log_id, [*self.library.rules])
-            by_clip: dict[int, list[EventScore]] = {number: [] for number in packed.clip_numbers}
-            for score in filter(self.library.is_likely, scores):
-                by_clip[score.clip_number].append(score)
-            duration_ns = packed.end_ns - packed.start_ns
+            numbers, duration_ns = packed.clip_numbers, packed.end_ns - packed.start_ns
             self._write_clips(
                 log.log_id,
                 key,
-                [key * CLIPS_PER_LOG + number for number in by_clip],
-                [round(number * packed.clip_ns / 1e9, 3) for number in by_clip],
+                [key * CLIPS_PER_LOG + number for number in numbers],
+                [round(number * packed.clip_ns / 1e9, 3) for number in numbers],
                 [
                     round(min((number + 1) * packed.clip_ns, duration_ns) / 1e9, 3)
-                    for number in by_clip
+                    for number in numbers
                 ],
-                [summarise(clip_scores) for clip_scores in by_clip.values()],
             )
             self._write_profiles(key, packed)
             self._write_names(log)
@@ -243,7 +238,6 @@ class Writer:
         clip_ids: list[int],
         starts_s: list[float],
         ends_s: list[float],
-        summaries: list[str],
     ) -> None:
         self.run(
             "write_clips",
@@ -252,7 +246,6 @@ class Writer:
             clip_ids=clip_ids,
             starts_s=starts_s,
             ends_s=ends_s,
-            summaries=summaries,
         )
 
     def _copy(self, table: str, typed_columns: str, rows: Iterable[Sequence[Any]]) -> None:

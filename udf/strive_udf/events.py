@@ -35,8 +35,10 @@ _SHIP = """
     )
     INSERT INTO strive.events AS e SELECT * FROM shipped
     ON CONFLICT (event) DO UPDATE
-    SET (description, rule_sql, rule, mining_rule)
-        = (excluded.description, excluded.rule_sql, excluded.rule, excluded.mining_rule)
+    SET (description, rule_sql, rule, mining_rule, sentence) = (
+        excluded.description, excluded.rule_sql, excluded.rule, excluded.mining_rule,
+        excluded.sentence
+    )
     WHERE e.is_builtin
 """
 _DEACTIVATE = """

@@ -168,7 +168,7 @@ def test_words_that_the_rule_does_not_check_are_left_over(plan, query, expected,
         ("bus -night", "present[bus]", "!- !night", "bus"),
         ("van fails to signal", "present[van]", "!fails !signal", "van"),
         ("van doesn't honk at night", "present[van]", "!doesn't !honk night", "van at night"),
-        ("vehicle other than a bus", "present[vehicle]", "!other !than !bus", "vehicle a"),
+        ("vehicle other than a taxi", "present[vehicle]", "!other !than !taxi", "vehicle a"),
         ("van without lights reverses", "reversing[van]", "!without !lights", "van reverses"),
     ],
 )

@@ -82,6 +82,32 @@ def test_a_users_event_is_found_by_name_or_description(read, query, expected, wo
     assert read(query) == (expected, words)
 
 
+OWN_EVENTS = Context(
+    events=(
+        ("dwell", "A bus waits at the kerb while passengers board."),
+        ("squeeze", "A cyclist is between a bus and a parked car."),
+        ("skid", "A car brakes hard on ice."),
+        ("panic", "A van brakes hard."),
+    )
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "name"),
+    [
+        ("passengers boarding a bus", "dwell"),
+        ("bike between a coach and a stationary car", "squeeze"),
+        ("car slams on the brakes on an icy road", "skid"),
+        ("bus waits at a red light", "stopped"),
+        ("car brakes hard in fog", "hard_braking"),
+        ("van slams on the brakes", "hard_braking"),
+        ("car reverses on ice", "reversing"),
+    ],
+)
+def test_a_description_must_account_for_the_leftover_words(planner, encode, query, name):
+    assert planner.plan(query, encode([query])[0], OWN_EVENTS).rule["name"] == name
+
+
 def test_descriptions_are_encoded_once(encode):
     calls = []
     planner = Planner(lambda texts: calls.append(tuple(texts)) or encode(texts))

@@ -146,7 +146,7 @@ actions:
         ($go | speed | zoom | fly | blow | race | whiz | whizz | zip | shoot | get | pull | rush | roar
         | blast | sail | tear | sweep | accelerate | slip | squeeze | come | breeze | streak | flash)
         [right] (past | by) (<object> | !before(<thing>))
-      - $walk past !before(<thing> | <place>) | past <object> | ($go | get | pull) (around | round) <object> | (pull | surge | speed) ahead of <object>
+      - $walk past !before(<thing> | <place>) | !after(stop | park | wait | stand) past <object> | ($go | get | pull) (around | round) <object> | (pull | surge | speed) ahead of <object>
     side: ["(on | from | to) [<ego>] $side [side] | on both side"]
     examples: [overtakes, passes by at speed, zooms past, gets past a slower one]
 

@@ -107,7 +107,8 @@ def _continue(clause: Clause, more: Clause, joint: Lexeme) -> None:
         return
     if verb:
         verb.conjunctions.append(joint)
-        verb.is_sequel = joint.joint == "and" and verb.head.is_finite
+        has_stop = any(each.action.name == "coming_to_stop" for each in clause.phrases)
+        verb.is_sequel = joint.joint == "and" and (verb.head.is_finite or has_stop)
     is_participle = verb and joint.joint == "and" and _is_participle(verb)
     (_conjoined(clause.phrases) if is_participle else clause.phrases).extend(more.phrases)
 

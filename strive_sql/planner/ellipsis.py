@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from strive_sql.planner.syntax import Party, Phrase
 
-_DIRECTIONS = ("ahead", "behind", "left", "right", "directly_ahead", "directly_behind")
+DIRECTIONS = ("ahead", "behind", "left", "right", "directly_ahead", "directly_behind")
 # With no object, these are among the tracks of a plural: "cars in the same lane".
 _OF_A_PLURAL = ("same_direction", "same_lane", "in_same_lane", "same_side")
 # And these among those of a count: "two cars collide".
@@ -59,6 +59,9 @@ def share_objects(phrases: Sequence[Phrase]) -> None:
     for phrase in phrases:  # "Ahead of or behind a bus."
         if is_open(phrase) and phrase.alternatives:
             _share(phrase.alternatives[-1], phrase)
+    for phrase, following in pairwise(phrases):  # "To the front left of a bus."
+        if is_open(phrase) and _is_corner(phrase, following):
+            _share(following, phrase)
     conjuncts: list[list[Phrase]] = []
     for phrase in phrases:
         if not conjuncts or any(each.joint == "and" for each in phrase.conjunctions):
@@ -80,14 +83,13 @@ def _share_back(first: Sequence[Phrase], second: Sequence[Phrase]) -> None:
     giver = next((each for each in second if each.action.takes_object), None)
     if not first or giver is None or not is_open(taker := first[-1]):
         return
-    is_corner = taker.action.name in _DIRECTIONS and giver.action.name in _DIRECTIONS
     if taker.head.is_passive:
         fits = giver.head.is_passive
     elif giver.action.name in ("at", "in", "with") or not all(o.classes for o in giver.objects):
         # "Approaching and entering a junction" shares a place, but "passing and entering" does not.
-        fits = taker.action.name in ("heading_toward", "entering") and giver.action.kind == "verb"
+        fits = taker.action.name in ("heading_toward", "entering") and giver.action.name != "with"
     else:
-        fits = (taker.head.wants_object or is_corner) and not giver.head.is_passive
+        fits = taker.head.wants_object and not giver.head.is_passive
     if fits:
         giver.is_sequel |= giver.action.kind == "encounter"  # Following comes before overtaking.
         _share(giver, taker)
@@ -103,6 +105,10 @@ def _share_on(first: Sequence[Phrase], second: Sequence[Phrase]) -> None:
     is_track = all(each.classes for each in giver.objects)
     if (taker.head.is_dangling or is_verb) and (is_track or taker.action.kind == "verb"):
         _share(giver, taker)
+
+
+def _is_corner(first: Phrase, second: Phrase) -> bool:
+    return first.action.name in DIRECTIONS and second.action.name in DIRECTIONS
 
 
 def _share(giver: Phrase, taker: Phrase) -> None:

@@ -1,8 +1,7 @@
-"""Guesses what unknown words mean, from the examples and descriptions nearest in meaning."""
+"""Guesses what unknown words mean, from the examples nearest in meaning."""
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +24,6 @@ _ON_TOPIC = 0.25
 _THRESHOLD = 0.55
 _MARGIN = 0.1
 _GUESS_CONFIDENCE = 0.75
-# Between a query and the description of a user's event.
-_PARAPHRASE = 0.55
-_SAME_TEXT = 0.97
-_CACHED_DESCRIPTIONS = 64
 
 
 class Fallback:
@@ -41,30 +36,6 @@ class Fallback:
         self._vectors: NDArray[np.float32] | None = None
         self._lock = threading.Lock()
         self._settings = vocabulary.words["settings"]
-        self._descriptions = lru_cache(_CACHED_DESCRIPTIONS)(lambda texts: encode(texts))
-
-    def own_event(
-        self, query: NDArray[np.float32], lexer: Lexer, is_understood: bool
-    ) -> tuple[str, float, bool] | None:
-        """Return the user's event that is meant, the confidence, and whether it says just that.
-
-        A query that the grammar understands keeps that meaning, unless it is the description.
-        """
-        events = lexer.context.events
-        if not events:
-            return None
-        similarities = self._descriptions(tuple(text for _, text in events)) @ query
-        best = int(similarities.argmax())
-        similarity = float(similarities[best])
-        is_same = similarity >= _SAME_TEXT
-        if not is_same and (is_understood or similarity < _PARAPHRASE):
-            return None
-        # "Brakes hard at night" is nearer to the library's braking than to "brakes hard on ice".
-        said = {each.meaning for each in lexer.chosen}
-        rivals = [at for at, (_, action) in enumerate(self._examples) if action in said]
-        if not is_same and (self._example_vectors()[rivals] @ query > similarity).any():
-            return None
-        return events[best][0], min(similarity, 0.95 if is_same else _GUESS_CONFIDENCE), is_same
 
     def action(self, lexer: Lexer, query: NDArray[np.float32]) -> tuple[Found, float] | None:
         """Return the library's action and the confidence, if no verb of the query is known."""

@@ -12,7 +12,7 @@ words:
   filler: >
     , ; . / & and in on at of to with get gets got getting gotten make makes made making
     perform performs performed performing execute executes executed executing doing
-    where involving involves involve featuring containing contains contain
+    either where involving involves involve featuring containing contains contain
     maneuver maneuvers manoeuvre manoeuvres action present happens happening happened occurs occurring
 
   # Filler before the first meaningful word, and meaningful after it.
@@ -33,7 +33,7 @@ words:
     around round across toward towards into onto from past over under above below through by off out up
     down away inside outside within beyond against opposite along close closer closest nearest far
     farther farthest than more less fewer least most same different other another only both each
-    either lead leading preceding trailing following follows follow followed first last later
+    lead leading preceding trailing following follows follow followed first last later
     earlier afterwards again simultaneously meanwhile faster slower together apart
   directions: >
     left right leftmost rightmost forward forwards backward backwards back rear north south east

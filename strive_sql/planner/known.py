@@ -79,11 +79,11 @@ def _spans(
         if stems:
             by_first[stems[0]].append(key)
     for start in free if by_first else ():
-        for key in by_first.get(_stem(tokens[start].words[0].form), ()):
+        for key in by_first.get(stem(tokens[start].words[0].form), ()):
             typed: tuple[str, ...] = ()
             end = start
             while end in free and len(typed) < len(named[key]):
-                typed += tuple(_stem(word.form) for word in tokens[end].words)
+                typed += tuple(stem(word.form) for word in tokens[end].words)
                 end += 1
             if typed == named[key]:
                 yield range(start, end), key
@@ -92,10 +92,10 @@ def _spans(
 @lru_cache(4096)
 def _stems(text: str, vocabulary: Vocabulary) -> tuple[str, ...]:
     forms = (word.form for word in words.split(text[:200]))
-    return tuple(_stem(form) for form in forms if form not in vocabulary.words["skipped"])
+    return tuple(stem(form) for form in forms if form not in vocabulary.words["skipped"])
 
 
-def _stem(form: str) -> str:
+def stem(form: str) -> str:
     """Make one of "fog" and "foggy", "night" and "nighttime", "brakes" and "braking"."""
-    stem = re.sub("(?<=...)(ing|ed|es|time|[esy])$", "", form)
-    return re.sub(r"(.)\1$", r"\1", stem)
+    base = re.sub("(?<=...)(ing|ed|es|time|[esy])$", "", form)
+    return re.sub(r"(.)\1$", r"\1", base)

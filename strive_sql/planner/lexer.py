@@ -27,6 +27,7 @@ class Lexer:
         self._found = [*own_events, *phrases.find(tokens[:_MOST_TOKENS], vocabulary)]
         chosen = phrases.longest(self._found)
         self.negations = negation.find(tokens, [each.match for each in chosen], vocabulary)
+        self.negated = frozenset(at for each in self.negations for at in each.scope)
         negators = {at for each in self.negations for at in each.words}
         self.chosen = [each for each in chosen if negators.isdisjoint(each.match.matched)]
         taken = negators.union(*(each.match.matched for each in self.chosen))

@@ -166,7 +166,7 @@ def reciprocal(name: str, options: Options) -> list[Options]:
     """Both must face "each other", while either may follow "each other"."""
     if name in _OPPOSED:
         return [options, _HEAD_ON]
-    is_symmetric = name == "beside" or options[0].is_reversed is None
+    is_symmetric = name in ("beside", "collision", "near_miss") or options[0].is_reversed is None
     return [options if is_symmetric else options + tuple(link.flipped() for link in options)]
 
 

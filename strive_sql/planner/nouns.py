@@ -22,6 +22,7 @@ from strive_sql.planner.tokens import (
 )
 from strive_sql.planner.vocabulary import Noun, Vocabulary
 from strive_sql.planner.words import Word
+from strive_udf.taxonomy import CLASSES, SUBCLASSES, expand
 
 _KEYS_BY_LIST = {
     "adverbs": (ADVERB,),
@@ -33,6 +34,7 @@ _KEYS_BY_LIST = {
     "directions": (),
     "negators": (),
 }
+_EXCEPT = (("except", "for"), ("except",), ("excluding",), ("other", "than"), ("apart", "from"))
 _ADJECTIVES = ("another", "other", "lead", "preceding")  # In those lists, yet before nouns.
 
 
@@ -58,7 +60,7 @@ def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
             keys = token.keys.union(opens, (f"^{word}" for word in lead))
             tokens.append(replace(token, lead=frozenset(lead), keys=keys))
             lead.clear()
-    return _with_pronouns_read(_join_alternatives(tokens))
+    return _with_pronouns_read(_less_exceptions(_join_alternatives(tokens)))
 
 
 def _is_opener(token: Token, rest: Sequence[Token], vocabulary: Vocabulary) -> bool:
@@ -116,6 +118,24 @@ def _noun(singles: Sequence[Token], noun: Noun) -> Token:
         keys |= last.keys if len(singles) == 1 else {noun.place}
     narrower = words if noun.kind == "narrower" else ()
     return Token(words, last.form, frozenset(keys), noun.classes, narrower, place=noun.place)
+
+
+def _less_exceptions(tokens: list[Token]) -> list[Token]:
+    """Make one mention of "vehicles other than buses"."""
+    for at, token in enumerate(tokens):
+        forms = tuple(each.form for each in tokens[at + 1 : at + 3]) if token.classes else ()
+        last = next((at + len(each) + 1 for each in _EXCEPT if forms[: len(each)] == each), 0)
+        if not 0 < last < len(tokens) or not tokens[last].classes or tokens[last].narrower:
+            continue
+        is_listed = any(each.form in ("and", ",") for each in tokens[last + 1 : last + 2])
+        if is_listed or not SUBCLASSES.keys().isdisjoint(token.classes + tokens[last].classes):
+            continue
+        kept = expand(token.classes) - expand(tokens[last].classes)
+        if kept:
+            classes = tuple(name for name in CLASSES if name in kept)
+            words = words_of(tokens[at : last + 1])
+            tokens[at : last + 1] = [replace(token, words=words, classes=classes)]
+    return tokens
 
 
 def _join_alternatives(tokens: list[Token]) -> list[Token]:

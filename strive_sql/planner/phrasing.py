@@ -49,6 +49,8 @@ def ordinal(number: int) -> str:
 def negated(deed: str) -> str:
     """Turn "is near" into "is not near", and "crosses" into "does not cross"."""
     verb, space, rest = deed.partition(" ")
+    if " and " in re.sub(r"\(.*\)", "", deed):
+        return f"is not one that ({deed})"
     if verb == "is":
         return f"is {rest[4:]}" if rest.startswith("not ") else f"is not {rest}"
     if not verb.endswith("s") or verb == "does":

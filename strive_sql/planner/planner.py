@@ -27,6 +27,7 @@ from strive_sql.planner.leftovers import QUALIFIED_CONFIDENCE, confidence, lefto
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.lexer import Lexer
 from strive_sql.planner.mentions import Mention
+from strive_sql.planner.paraphrases import Paraphrases, Text
 from strive_sql.planner.plan import Plan
 from strive_sql.planner.states import both, event, objects
 from strive_sql.planner.tokens import EGO, Token
@@ -51,6 +52,7 @@ class Planner:
         """`encode` must give unit vectors from all-MiniLM-L6-v2."""
         self._vocabulary = vocabulary.load()
         self._fallback = Fallback(encode, self._vocabulary)
+        self._paraphrases = Paraphrases(encode, self._description)
 
     def plan(
         self, query: str, embedding: NDArray[np.float32], context: Context | None = None
@@ -62,16 +64,14 @@ class Planner:
                 f"{MAX_QUERY_CHARACTERS:,}. Shorten it to one scenario."
             )
         context = context or Context()
-        tokens = nouns.tokenize(words.split(query), self._vocabulary)
-        lexer = Lexer(tokens, context, self._vocabulary)
-        negated = frozenset(at for each in lexer.negations for at in each.scope)
-        reading = self._read(lexer, negated)
-        is_understood = not leftovers(tokens, reading.covered, negated)
+        lexer = self._lexer(query, context)
+        tokens, negated = lexer.tokens, lexer.negated
+        reading = self._read(lexer)
         if not negated and not lexer.names_own_event:
-            guess = self._as_own_event(lexer, embedding, is_understood)
-            reading = (
-                guess or (None if is_understood else self._guessed(lexer, embedding)) or reading
-            )
+            guess = self._as_own_event(lexer, reading, embedding) if context.events else None
+            if guess is None and leftovers(tokens, reading.covered, negated):
+                guess = self._guessed(lexer, embedding)
+            reading = guess or reading
 
         leftover = leftovers(tokens, reading.covered, negated)
         return Plan(
@@ -96,33 +96,49 @@ class Planner:
             found += mentions.stated(attachment.settle(clauses), ego_is_the_car)
         return list(dict.fromkeys(found))
 
+    def _lexer(self, text: str, context: Context) -> Lexer:
+        return Lexer(nouns.tokenize(words.split(text), self._vocabulary), context, self._vocabulary)
+
+    def _description(self, text: str) -> Text:
+        lexer = self._lexer(text, Context())
+        return _text(lexer, self._read(lexer))
+
     def _as_own_event(
-        self, lexer: Lexer, embedding: NDArray[np.float32], is_understood: bool
+        self, lexer: Lexer, reading: _Reading, embedding: NDArray[np.float32]
     ) -> _Reading | None:
-        own, tokens = self._fallback.own_event(embedding, lexer, is_understood), lexer.tokens
-        if own is None:
+        found, tokens = self._paraphrases.find(_text(lexer, reading), embedding), lexer.tokens
+        if found is None:
             return None
-        name, similarity, is_same = own
-        if is_same:
-            return _Reading(event(name, objects("any")), set(range(len(tokens))), similarity)
-        # The event may be scored on another track than the ego, as "we get cut off" is.
+        if found.is_same:
+            every = set(range(len(tokens)))
+            return _Reading(event(found.event, objects("any")), every, found.confidence)
+        # The event may be scored on another track than the ego, as "we get cut off" is, or than
+        # one that the description names as an object.
         classes = tokens[0].classes if tokens and EGO not in tokens[0].keys else ()
-        return _Reading(
-            event(name, objects(*classes or ["any"])), {0} if classes else set(), similarity
-        )
+        named = [token.classes for token in found.description.lexer.tokens if token.classes]
+        classes = () if classes in named[1:] and classes != named[0] else classes
+        rule = event(found.event, objects(*classes or ["any"]))
+        return _Reading(rule, {0} if classes else set(), found.confidence)
 
     def _guessed(self, lexer: Lexer, embedding: NDArray[np.float32]) -> _Reading | None:
         guess = self._fallback.action(lexer, embedding)
         if guess is None:
             return None
         lexer.add_guess(guess[0])
-        reading = self._read(lexer, frozenset())
+        reading = self._read(lexer)
         return reading._replace(confidence=min(reading.confidence, guess[1]))
 
-    def _read(self, lexer: Lexer, negated: frozenset[int]) -> _Reading:
+    def _read(self, lexer: Lexer) -> _Reading:
         lexemes = terminals.assign(lexer, self._vocabulary)
         reading = _by_grammar(lexemes, len(lexer.tokens) == 1, lexer.context.has_map)
-        return reading or _without_grammar(lexer.tokens, lexemes, negated)
+        return reading or _without_grammar(lexer.tokens, lexemes, lexer.negated)
+
+
+def _text(lexer: Lexer, reading: _Reading) -> Text:
+    leftover = leftovers(lexer.tokens, reading.covered, lexer.negated)
+    is_own = not leftover and not Plan(reading.rule, 0, "", ()).targets
+    unknown = tuple(each.word.casefold() for each in leftover if each.searchable)
+    return Text(lexer, reading.rule if is_own else None, unknown)
 
 
 def _by_grammar(lexemes: Sequence[Lexeme], is_one_word: bool, has_map: bool) -> _Reading | None:

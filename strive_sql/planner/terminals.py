@@ -6,6 +6,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from strive_sql.planner.ellipsis import DIRECTIONS
 from strive_sql.planner.known import METADATA
 from strive_sql.planner.lexemes import Lexeme
 from strive_sql.planner.lexer import Lexer
@@ -17,6 +18,7 @@ _TAKE_REACH = (
     "beside in_path"
 )
 _UNKNOWN = Action("unknown", "verb")
+_UNKNOWN_DEED = Action("unknown", "state")
 _NOBODY = {"nothing": "any", "nobody": "road_user"}
 _SETTING_PREPOSITIONS = ("at", "in", "with")
 
@@ -46,6 +48,8 @@ class _Reader:
                 self._nominal(at, item)
             elif item.action:
                 self._phrase(at, item)
+            elif item.terminal == "COUNT" and self._last().joint and len(self._out) > 1:
+                self._out.append(Lexeme("NOUN", item.start, item.end))  # "And one on the left."
         return self._out
 
     def _with_negations_read(self) -> Iterator[Lexeme]:
@@ -98,6 +102,11 @@ class _Reader:
         self._items = joined
 
     def _joint(self, at: int, item: Lexeme) -> None:
+        last = self._last()
+        is_unknown = last.terminal == "NOUN" and last.end in self._lexer.unplaced
+        if is_unknown and self._tokens[last.end].lead & self._words["relatives"]:
+            # The bus turns in "near a bus that honks and turns".
+            self._out += [Lexeme("_THAT"), Lexeme("ACTION", action=_UNKNOWN_DEED)]
         if item.joint in ("and", "or"):
             item.terminal = item.joint.upper()
             if self._last().terminal == "ADJECTIVE":
@@ -107,6 +116,9 @@ class _Reader:
             if noun is not None:
                 has_verb = any(each.action and each.terminal != "ADJECTIVE" for each in self._out)
                 opens_clause = (has_verb and self._is_finite(noun + 1)) or self._is_setting(noun)
+                # The car is no second object in "a bus behind us and a car ahead".
+                sides = {self._relation().name, self._at(noun + 1).name}
+                opens_clause |= last.terminal == "NOUN" and sides <= set(DIRECTIONS)
                 item.terminal = "JOINT" if opens_clause else f"{item.terminal}_NOUN"
         if self._out or item.terminal == "JOINT":
             self._out.append(item)
@@ -145,8 +157,8 @@ class _Reader:
         item.wants_object = self._wants_object(item) and item.name != "oncoming"
         item.is_dangling = item.action.takes_object and forms[-1] in self._words["dangling"]
         item.is_reciprocal = forms[-1] in self._words["reciprocals"] or forms.count("side") == 2
-        opener = next((each for each in reversed(self._out) if each.terminal == "RELATION"), None)
-        is_owned = opener and opener.covers and self._tokens[opener.start].form == "whose"
+        opener = self._relation()
+        is_owned = opener.covers and self._tokens[opener.start].form == "whose"
         if last.terminal == "NOUN" and (is_owned or self._lead(at) & self._words["relatives"]):
             self._out.append(Lexeme("_THAT"))
         elif last.terminal != "REACH":
@@ -184,6 +196,10 @@ class _Reader:
 
     def _last(self) -> Lexeme:
         return self._out[-1] if self._out else Lexeme("")
+
+    def _relation(self) -> Lexeme:
+        relations = (each for each in reversed(self._out) if each.terminal == "RELATION")
+        return next(relations, Lexeme(""))
 
     def _lead(self, at: int) -> set[str]:
         """Return the articles and auxiliaries between a lexeme and the one before."""

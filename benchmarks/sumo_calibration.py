@@ -11,6 +11,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import sumo_ceiling
 from harness import database
 from sumo_camera import FAULTS
@@ -22,7 +23,6 @@ from strive_sql.evaluation.retrieval import FULL, Retrieval, evaluate_retrieval
 from strive_sql.server import embedded
 
 _DATABASE = "sumo"
-_TRACKS = ("clean", "distorted")
 
 
 def _load(client: Client, path: Path, collection: str) -> None:
@@ -39,7 +39,7 @@ def _measure(
     judgements = test / "judgements.csv"
     _load(client, train / "distorted.parquet", "train")
     bare, captioned = {}, {}
-    for name in _TRACKS:
+    for name in "clean", "distorted":
         _load(client, test / f"{name}.parquet", name)
         bare[name] = evaluate_retrieval(client, judgements, collection=name)
     client.connection.execute("ANALYZE")
@@ -70,15 +70,14 @@ def _percent(share: float) -> str:
 
 
 def _report(bare: dict[str, Retrieval], captioned: dict[str, Retrieval]) -> None:
-    aps = {name: [each["map"] for each in result.measures()] for name, result in bare.items()}
-    rows = {query: [_percent(ap[i]) for ap in aps.values()] for i, query in enumerate(QUERIES)}
-    means = {name: result.means()["map"] for name, result in bare.items()}
-    rows["mAP"] = list(map(_percent, means.values()))
-    cost = means["clean"] - means["distorted"]
-    rows["Won back"] = [
-        "" if name in _TRACKS else f"{(mean - means['distorted']) / cost:.0%}"
-        for name, mean in means.items()
-    ]
+    aps = np.array([[each["map"] for each in result.measures()] for result in bare.values()]).T
+    rows = {query: list(map(_percent, its)) for query, its in zip(QUERIES, aps, strict=True)}
+    rows["mAP"] = list(map(_percent, aps.mean(axis=0)))
+    # The camera hardly harms the ego's queries, so gains there would flatter the whole.
+    is_ego = np.array([wanted.get("category") == "ego" for wanted in QUERIES.values()])
+    for name, chosen in ("Won back", aps), ("Won back, less the ego's queries", aps[~is_ego]):
+        clean, distorted, *fitted = chosen.mean(axis=0)
+        rows[name] = ["", "", *(f"{(ap - distorted) / (clean - distorted):.0%}" for ap in fitted)]
     _print_table(["AP with no captions on the searched clips", *bare], rows)
     rows = {
         system: [_percent(result.means(system)["map"]) for result in captioned.values()]

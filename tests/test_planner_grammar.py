@@ -199,6 +199,17 @@ def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, exp
         ("tram that a van is parked behind", "tram with a parked van behind it"),
         ("van whose path is crossed by a dog", "van crossed by a dog"),
         ("bike passing between two vans", "bike moving between two vans"),
+        ("van approaches a tram from the left", "van approaches a tram and is left of a tram"),
+        ("van nears a junction with a dog in it", "van nears a junction while a dog is in it"),
+        ("van slower than the tram behind it", "van slower than a tram behind it"),
+        ("ego brakes after a cut-in", "ego brakes after being cut off"),
+        ("van on our left that is reversing", "van on our left is reversing"),
+        ("the ego's lead van reverses", "the lead van reverses"),
+        (
+            "van on a crosswalk while a dog is on it",
+            "van on a crosswalk while a dog is on a crosswalk",
+        ),
+        ("dog in the path of a reversing van", "dog directly behind a reversing van"),
         ("dog at the front left of a van", "dog ahead of a van and left of a van"),
         (
             "van nearing and stopping at a junction",
@@ -220,6 +231,10 @@ def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, exp
 )
 def test_what_is_left_unsaid_comes_from_the_sentence(rule, typed, meant):
     assert rule(typed) == rule(meant)
+
+
+def test_them_are_the_two_subjects(rule):
+    assert "between(<dog>, <van>, <tram>)" in rule("a van and a tram with a dog between them")
 
 
 def test_conditions_on_one_other_track_make_one_relation(plan):
@@ -258,6 +273,7 @@ def test_typos_plurals_and_synonyms_give_the_same_rule(rule, typed, meant):
             "honks",
         ),
         ("dogs near a van and one behind", "near(<dog>, <van>)", "one behind"),
+        ("two swerves by the ego", "event(swerving, <ego>)", "two"),
         ("van reverses while", "event(reversing, <van>)", "while"),
         ("van reverses or explodes", "event(reversing, <van>)", "or explodes"),
     ],

@@ -190,6 +190,8 @@ def _can_describe(phrase: Phrase, party: Party, above: Phrase, owner: Party | No
         return False
     if quantity and quantity.kind == "distance":
         return True
+    if ellipsis.is_way_in(above, phrase):
+        return False
     if phrase.head.is_reciprocal:
         return party.is_plural or len(above.objects) > 1
     if phrase.action.kind == "preposition" and not phrase.objects:

@@ -74,6 +74,8 @@ class Composer:
         if self._party_count > _MOST_PARTIES:
             raise TooLargeError
         self.coverage.add(party.noun)
+        if party.is_ego:  # There is only one, so "two turns by the ego" counts something else.
+            party = replace(party, count=None)
         bare = objects(*party.classes)
         count = party.number if party.quantity.kind == "count" else 1
         stages: dict[str, list[Phrase]] = {name: [] for name in _STAGES}

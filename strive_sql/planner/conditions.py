@@ -4,7 +4,19 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from strive_sql.planner import links
-from strive_udf.calls import Rule
+from strive_sql.planner.states import event
+from strive_udf.calls import Rule, gate
+
+_LINKS = links.LINKS | {
+    "beside_right": links.LINKS["beside"][1:],
+    "head_on": links.HEAD_ON,
+    "passing": links.passing(None, is_overtaking=False),
+}
+_PARTS = {  # Of a passing on one side.
+    "overtaking": event("overtaking"),
+    "somewhere_left": gate("left_m", ">", 0),
+    "somewhere_right": gate("left_m", "<", 0),
+}
 
 
 def split(condition: Rule, names: Iterable[str]) -> tuple[list[str], list[Rule]]:
@@ -22,8 +34,14 @@ def split(condition: Rule, names: Iterable[str]) -> tuple[list[str], list[Rule]]
 @cache
 def _by_size(names: tuple[str, ...]) -> Sequence[tuple[str, list[Rule]]]:
     """The longer go first, since "follows" includes "has ahead"."""
-    known = [(name, _parts(links.condition(name))) for name in names]
+    known = [(name, _parts(_condition(name))) for name in names]
     return sorted(known, key=lambda each: -len(each[1]))
+
+
+def _condition(name: str) -> Rule:
+    if name in _PARTS:
+        return _PARTS[name]
+    return links.written_out(_LINKS[name][0], None, None).get("condition")
 
 
 def _parts(rule: Rule) -> list[Rule]:

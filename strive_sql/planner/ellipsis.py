@@ -22,6 +22,12 @@ def is_open(phrase: Phrase) -> bool:
     return phrase.action.takes_object and not phrase.objects and not phrase.head.is_reciprocal
 
 
+def is_way_in(verb: Phrase, side: Phrase) -> bool:
+    """Whether the side is the object's, as in "approaches a bus from the left"."""
+    is_side = side.head.is_origin and side.action.name in DIRECTIONS and is_open(side)
+    return is_side and verb.action.name in ("heading_toward", "toward")
+
+
 def with_each_other_read(phrases: Sequence[Phrase]) -> list[Phrase]:
     """Make one reciprocal phrase of "facing | each other" and "collide | with | each other"."""
     kept: list[Phrase] = []
@@ -51,7 +57,7 @@ def pair_up(parties: Sequence[Party]) -> None:
     for first, second in pairwise(parties):
         for phrase in second.phrases:
             if phrase.head.is_reciprocal and not second.is_plural:
-                phrase.objects = [replace(first, phrases=[], alternatives=[], count=None)]
+                phrase.objects = [_bare(first)]
 
 
 def share_objects(phrases: Sequence[Phrase]) -> None:
@@ -62,6 +68,8 @@ def share_objects(phrases: Sequence[Phrase]) -> None:
     for phrase, following in pairwise(phrases):  # "To the front left of a bus."
         if is_open(phrase) and _is_corner(phrase, following):
             _share(following, phrase)
+        elif is_way_in(phrase, following):
+            _share(phrase, following)
     conjuncts: list[list[Phrase]] = []
     for phrase in phrases:
         if not conjuncts or any(each.joint == "and" for each in phrase.conjunctions):
@@ -77,6 +85,34 @@ def share_between(first: Sequence[Phrase], second: Sequence[Phrase]) -> None:
     """Do the same for "nears and then passes a bus", and "nears a bus, then passes"."""
     _share_back(first, second)
     _share_on(first, second)
+
+
+def share_with_bystander(phrases: Sequence[Phrase], other: Party) -> None:
+    """Read "passes while we wait" as passing us, and "while a dog is on it" as on a place."""
+    for phrase in phrases if other.is_ego else ():
+        if phrase.action.any_pair and is_open(phrase):
+            phrase.objects = [_bare(other)]
+    places = [party for phrase in phrases for party in phrase.objects if party.place]
+    share_place(places[-1:], other)
+
+
+def share_place(places: list[Party], party: Party) -> bool:
+    """Give "on it" its place, and return whether the party had such a phrase."""
+    found = [each for each in party.phrases if is_open(each) and each.action.name in ("at", "in")]
+    for phrase in found:
+        phrase.objects = places
+    return bool(found)
+
+
+def share_flanks(phrases: Sequence[Phrase], flanks: Sequence[Party]) -> None:
+    """Say who "them" are in "a bus and a van with a dog between them"."""
+    for inner in (p for phrase in phrases for party in phrase.objects for p in party.phrases):
+        if inner.action.name == "between" and is_open(inner):
+            inner.objects = [_bare(each) for each in flanks]
+
+
+def _bare(party: Party) -> Party:
+    return replace(party, phrases=[], alternatives=[], count=None)
 
 
 def _share_back(first: Sequence[Phrase], second: Sequence[Phrase]) -> None:

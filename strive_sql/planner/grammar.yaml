@@ -70,6 +70,7 @@ words:
   relatives: that which who
   articles: a an the some any this these those
   passive: is are was were am be been being 're 'm get gets got getting gotten
+  undergoing: for after to of experiences experiencing encounters suffers sees avoids
   participles: cut hit struck overtaken undertaken run caught led
 
   # These cap the confidence, as the library's rules know nothing of the weather.

@@ -27,6 +27,7 @@ class Lexeme:
     wants_object: bool = False  # "Ahead of" and "facing", unlike "ahead" and "oncoming".
     is_finite: bool = False
     is_dangling: bool = False  # "Ahead of it."
+    is_origin: bool = False  # "From the left."
     is_reciprocal: bool = False  # "Side by side."
     included: tuple[Action, ...] = ()  # "Slows to a stop" also says "slows".
 

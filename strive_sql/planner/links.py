@@ -158,29 +158,16 @@ LINKS: dict[str, Options] = {
         is_reversed=True,
     ),
 }
-_HEAD_ON = _where(gate("course_angle_rad", ">=", 2.36), within_m=50, is_reversed=None)
+HEAD_ON = _where(gate("course_angle_rad", ">=", 2.36), within_m=50, is_reversed=None)
 _OPPOSED = ("facing", "facing_away", "heading_toward", "toward", "moving_away", "in_view")
 
 
 def reciprocal(name: str, options: Options) -> list[Options]:
     """Both must face "each other", while either may follow "each other"."""
     if name in _OPPOSED:
-        return [options, _HEAD_ON]
+        return [options, HEAD_ON]
     is_symmetric = name in ("beside", "collision", "near_miss") or options[0].is_reversed is None
     return [options if is_symmetric else options + tuple(link.flipped() for link in options)]
-
-
-def condition(name: str) -> Rule:
-    """Return what a link, or a part of one, tests of a pair."""
-    parts = {
-        "beside_right": LINKS["beside"][1:],
-        "head_on": _HEAD_ON,
-        "passing": passing(None, False),
-        "overtaking": _where(event("overtaking"), within_m=50),
-        "somewhere_left": _where(gate("left_m", ">", 0), within_m=50),
-        "somewhere_right": _where(gate("left_m", "<", 0), within_m=50),
-    }
-    return _written_out((LINKS | parts)[name][0], None, None).get("condition")
 
 
 def passing(side: str | None, is_overtaking: bool) -> Options:
@@ -280,7 +267,7 @@ def _merged(subject: Rule, others: Rule, links: Sequence[Link], at_least: int) -
         return call(first.op, subject=subject, others=others, **{**first.arguments, **counted})
     conditions, reaches_m = [], []
     for link in links:
-        full = _written_out(link, subject, others)
+        full = written_out(link, subject, others)
         subject, others = full["subject"], full["others"]
         conditions += [full.get("condition"), gate("gap_m", ">", link.arguments.get("beyond_m"))]
         reaches_m.append(("within_m" not in link.arguments, full["within_m"]))
@@ -295,7 +282,7 @@ def _merged(subject: Rule, others: Rule, links: Sequence[Link], at_least: int) -
     )
 
 
-def _written_out(link: Link, subject: Rule, others: Rule) -> Rule:
+def written_out(link: Link, subject: Rule, others: Rule) -> Rule:
     """Return the arguments of the relation that a link stands for."""
     arguments = {name: value for name, value in link.arguments.items() if name != "beyond_m"}
     full = {"subject": subject, "others": others, **arguments}

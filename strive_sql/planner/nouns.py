@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 
 from strive_sql.planner import quantities
@@ -58,7 +59,8 @@ def tokenize(words: Sequence[Word], vocabulary: Vocabulary) -> list[Token]:
                 [FIRST] if token.quantity and token.quantity.kind == "count" and not tokens else []
             )
             keys = token.keys.union(opens, (f"^{word}" for word in lead))
-            tokens.append(replace(token, lead=frozenset(lead), keys=keys))
+            is_changed = lead or opens
+            tokens.append(replace(token, lead=frozenset(lead), keys=keys) if is_changed else token)
             lead.clear()
     return _with_pronouns_read(_less_exceptions(_join_alternatives(tokens)))
 
@@ -90,7 +92,12 @@ def _with_pronouns_read(tokens: list[Token]) -> list[Token]:
 
 
 def _single(word: Word, vocabulary: Vocabulary) -> Token:
-    form = vocabulary.speller.correct(word.form)
+    return Token((word,), *_form_and_keys(word.form, vocabulary))
+
+
+@lru_cache(4096)
+def _form_and_keys(typed: str, vocabulary: Vocabulary) -> tuple[str, frozenset[str]]:
+    form = vocabulary.speller.correct(typed)
     lists = [name for name in _KEYS_BY_LIST if form in vocabulary.words[name]]
     kinds = [key for name in lists for key in _KEYS_BY_LIST[name]]
     if any(character.isdigit() for character in form):
@@ -99,7 +106,7 @@ def _single(word: Word, vocabulary: Vocabulary) -> Token:
         form = "not"
     elif not lists or form in _ADJECTIVES:
         kinds = [ADVERB if form.endswith("ly") else THING]
-    return Token((word,), form, vocabulary.speller.bases(form).union([f"={form}"], kinds))
+    return form, vocabulary.speller.bases(form).union([f"={form}"], kinds)
 
 
 def _noun(singles: Sequence[Token], noun: Noun) -> Token:

@@ -234,6 +234,8 @@ class Pairs:
             name = "near"
         elif name == "with" and is_companion:
             name = "accompanying"
+        elif name == "in_path" and any(each.action.name == "reversing" for each in other.phrases):
+            name = "directly_behind"
         elif name in ("beside", "along"):
             name = "beside" if is_of(party, WHEELED) and is_of(other, WHEELED) else "close"
         found = LINKS.get(name)

@@ -49,6 +49,8 @@ def ordinal(number: int) -> str:
 def negated(deed: str) -> str:
     """Turn "is near" into "is not near", and "crosses" into "does not cross"."""
     verb, space, rest = deed.partition(" ")
+    if deed.startswith("("):
+        return f"is not one that {deed}"
     if " and " in re.sub(r"\(.*\)", "", deed):
         return f"is not one that ({deed})"
     if verb == "is":

@@ -159,7 +159,7 @@ prepositions:
     caption_states: oncoming
     phrases:
       - "[face] [in | with] (opposite | opposing | other) (direction | way | heading) $as"
-      - after($travel) opposite [to]
+      - after($travel) opposite [to] | after(<mention>) =head on !before(<place> | <thing>)
   perpendicular:
     phrases:
       - "[face | orient] [in] (perpendicular | perpendicularly | at right angle) [direction] [to]"

@@ -79,6 +79,8 @@ def assign(
     verb.is_passive = bool(roles.after) or (
         other is None and is_participle and _has_passive_helper(tokens, match, vocabulary)
     )
+    if action.kind == "encounter" and has_subject and other is None:
+        verb.is_passive |= _is_undergone(tokens, match, vocabulary)
     is_particle = action.kind == "encounter" and tokens[match.end - 1].form in ("in", "out")
     verb.is_closed = other is None and (verb.is_passive or is_particle)
     return roles
@@ -147,6 +149,12 @@ def _has_passive_helper(tokens: Sequence[Token], match: Match, vocabulary: Vocab
     is_noun = not helpers.isdisjoint(vocabulary.words["articles"])  # "There is a cut-in."
     is_overtaken = tokens[match.start].form == "overtaken"
     return is_overtaken or (bool(helpers & vocabulary.words["passive"]) and not is_noun)
+
+
+def _is_undergone(tokens: Sequence[Token], match: Match, vocabulary: Vocabulary) -> bool:
+    """Someone else cuts in in "ego brakes after a cut-in", unlike in "ego makes a cut-in"."""
+    is_noun = not tokens[match.start].lead.isdisjoint(vocabulary.words["articles"])
+    return is_noun and tokens[match.start - 1].form in vocabulary.words["undergoing"]
 
 
 def _take_sides(

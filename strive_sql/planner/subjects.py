@@ -22,6 +22,7 @@ _QUEUE = {
 }
 # In "following the car ahead", the car is ahead of the follower.
 _OWN_SURROUNDINGS = ("with", "following", "heading_toward", "because_of", "near", "facing")
+_OWN_TRAFFIC = ("faster", "slower", "overtaking", "tailgating", "closing_in", "collision")
 # These say too little to make a rule about an unknown subject: "interest rates go up".
 _WEAK = (
     "moving",
@@ -55,6 +56,7 @@ def focus(clauses: list[Clause]) -> list[Clause]:
                 subject.noun.covers |= other.noun.covers
                 kept[0].phrases = clause.phrases
                 continue
+            ellipsis.share_flanks(clause.phrases, [subject, other])
             # Both stop in "a car and a bus stop".
             kept[0].phrases = [each for each in clause.phrases if _is_shared(each)]
         if other and joint.joint != "or":
@@ -62,10 +64,7 @@ def focus(clauses: list[Clause]) -> list[Clause]:
             other = replace(other, phrases=[each for each in clause.phrases if each not in limits])
             is_place = other.place or other.classes == ("stop_sign",)  # "After the intersection."
             meanwhile = Phrase(joint, _AT if is_place else _MEANWHILE, objects=[other])
-            for phrase in kept[-1].phrases if other.is_ego else ():
-                if phrase.action.any_pair and ellipsis.is_open(phrase):
-                    # "A bus passes while the ego waits" passes the ego, and not just anyone.
-                    phrase.objects = [replace(other, phrases=[])]
+            ellipsis.share_with_bystander(kept[-1].phrases, other)
             clause = Clause(None, [meanwhile, *limits], joint)
         if joint.joint in ("or", "then", "after"):
             kept.append(clause)
@@ -121,9 +120,10 @@ def _refine(party: Party, phrases: list[Phrase], is_seen_from_ego: bool) -> None
             _read_length_of_stop(phrases, phrase)
         if name == "with" and before and before.objects and before.objects[0].place:
             _read_company(party, before, phrase)
+        is_own = name in _OWN_SURROUNDINGS or (name in _OWN_TRAFFIC and not party.is_ego)
         for option in (phrase, *phrase.alternatives):
             for other in option.objects:
-                _refine(other, other.phrases, name not in _OWN_SURROUNDINGS)
+                _refine(other, other.phrases, not is_own)
 
 
 def _read_place_in_queue(party: Party, phrase: Phrase, may_be_next: bool) -> None:
@@ -150,6 +150,8 @@ def _read_length_of_stop(phrases: list[Phrase], duration: Phrase) -> None:
 def _read_company(party: Party, where: Phrase, phrase: Phrase) -> None:
     """Put the others of "in a lane with a bus" and "near a crosswalk with people" there too."""
     place = where.objects[0]
+    if phrase.objects and ellipsis.share_place([place], phrase.objects[0]):
+        phrase.action = _MEANWHILE
     if not phrase.objects or any(
         each.action.takes_object for o in phrase.objects for each in o.phrases
     ):

@@ -88,6 +88,9 @@ class _Reader:
             if (item.action is METADATA and is_setting) or (item.joint and last.joint == "and"):
                 item.covers |= joined.pop().covers
                 item.start = last.start
+            if item.name == "lead" and last.noun and self._is_possessor(last, item):
+                joined.pop()  # It is the ego that is led, so any other possessor is left over.
+                item.covers |= last.covers if last.noun.classes == ("ego",) else set()
             is_group = item.quantity and item.quantity.kind == "group"
             if is_group and not self._starts_nominal(at, True):
                 if last.name == "in":  # "Pedestrians in a group."
@@ -100,6 +103,9 @@ class _Reader:
                 continue
             joined.append(item)
         self._items = joined
+
+    def _is_possessor(self, noun: Lexeme, after: Lexeme) -> bool:
+        return "'s" in self._tokens[after.start].lead or self._tokens[noun.start].form == "our"
 
     def _joint(self, at: int, item: Lexeme) -> None:
         last = self._last()
@@ -156,10 +162,13 @@ class _Reader:
         forms = [token.form for token in self._tokens[item.start : item.end]] or [""]
         item.wants_object = self._wants_object(item) and item.name != "oncoming"
         item.is_dangling = item.action.takes_object and forms[-1] in self._words["dangling"]
+        item.is_origin = forms[0] == "from"
         item.is_reciprocal = forms[-1] in self._words["reciprocals"] or forms.count("side") == 2
         opener = self._relation()
         is_owned = opener.covers and self._tokens[opener.start].form == "whose"
-        if last.terminal == "NOUN" and (is_owned or self._lead(at) & self._words["relatives"]):
+        # No clause follows the bus in "on the bus's left that turns".
+        is_free = last.terminal == "NOUN" and last.end >= opener.end
+        if is_free and (is_owned or self._lead(at) & self._words["relatives"]):
             self._out.append(Lexeme("_THAT"))
         elif last.terminal != "REACH":
             if not last.terminal or (last.joint and item.is_finite):

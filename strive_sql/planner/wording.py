@@ -112,6 +112,8 @@ def _pair(relation: Rule, is_swapped: bool) -> str:
     if is_swapped:  # A condition is tested on the related track, as the subject sees it.
         deeds += [_predicate(p | {"target": "{}"}) for p in rest if p["op"] == "event"]
         rest = [part for part in rest if part["op"] != "event"]
+    gaps = [part for part in rest if part["op"] == "gate" and part["field"] == "gap_m"]
+    rest = [part for part in rest if part not in gaps]
     first, *more = deeds or ["is near {}" if is_swapped else "has {}"]
     named = _track(other) if is_swapped else _in_words(relation)["some"]
     limits = _deed(relation, (), "swap pair" if is_swapped else "pair")
@@ -121,7 +123,8 @@ def _pair(relation: Rule, is_swapped: bool) -> str:
     where = (
         f" (where, seen from {again}, it {tests})" if is_swapped else f" (where {again} {tests})"
     )
-    return " and ".join(said) + (where if rest else "")
+    apart = "".join(_deed(gap, (), "gap") for gap in gaps)
+    return " and ".join(said) + apart + (where if rest else "")
 
 
 def _alternatives(rules: list[Rule], joiner: str) -> _Words:

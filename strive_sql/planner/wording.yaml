@@ -90,6 +90,7 @@ pair: >-
 swap pair: >-
   [ within {within_m} m][, as one of {at_least} or more][, among the nearest {nearest}][, as number
   {nth} by distance]
+gap: ", with a gap {comparison} {value}"
 links:
   ahead: ["has {} ahead", "is ahead of {}"]
   behind: ["has {} behind", "is behind {}"]

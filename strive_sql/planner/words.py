@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 
 _APOSTROPHES = "'\u2019\u02bc`"
@@ -56,6 +57,7 @@ def without(query: str, words: Iterable[Word]) -> str:
     return " ".join("".join(characters).split())
 
 
+@lru_cache(1024)
 def _shape(character: str) -> str:
     if character in _APOSTROPHES:
         return "'"

@@ -122,6 +122,17 @@ def test_the_table_has_a_row_for_each_query_and_system(client, module_database_u
     assert "text alone 0.000 0.000 0.000 0.000 0.000 0.000" in lines
 
 
+def test_a_terminal_that_lacks_a_letter_gets_its_escape(
+    client, module_database_url, tmp_path, monkeypatch
+):
+    judged = write_csv(tmp_path / "j.csv", [{"query": "café", "log_id": "gentle"}])
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+
+    done = run(module_database_url, "evaluate", "retrieval", "--judgements", judged)
+
+    assert "caf\\xe9" in done.stdout
+
+
 def test_each_ablation_takes_out_its_own_part(client, judged):
     result = evaluate_retrieval(client, judged, ablations=True)
 

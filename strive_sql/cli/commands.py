@@ -38,6 +38,7 @@ class _Notices(logging.Handler):
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("strive_sql").addHandler(_Notices())
     logging.getLogger("strive_sql").setLevel(logging.INFO)
     try:

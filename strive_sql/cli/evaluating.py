@@ -6,11 +6,9 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from rich import box
-from rich.table import Column, Table
-
 from strive_loaders.errors import StriveError
 from strive_sql.cli.json_output import print_json
+from strive_sql.cli.results import score_table
 from strive_sql.cli.terminal import console, counted, printable
 from strive_sql.client import Client, connect
 from strive_sql.evaluation.mining import Evaluation, evaluate_database, evaluate_predictions
@@ -84,14 +82,7 @@ def _objects(evaluation: Evaluation) -> list[dict[str, object]]:
 
 
 def _show(evaluation: Evaluation) -> None:
-    table = Table(
-        Column("Prompt", overflow="fold"),
-        *(Column(heading, justify="right", no_wrap=True) for heading in ("Logs", *_HEADINGS)),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-    )
+    table = score_table("Prompt", "Logs", *_HEADINGS)
     for scores in evaluation.scores:
         mark = " (refused)" if scores.prompt in evaluation.refusals else ""
         figures = (f"{getattr(scores, metric):.3f}" for metric in METRICS)

@@ -117,6 +117,12 @@ def show_rows(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     print(f"({counted(len(rows), 'row')})")
 
 
+def score_table(subject: str, *headings: str) -> Table:
+    """Return an empty table of names, and figures for each."""
+    figures = (Column(heading, justify="right", no_wrap=True) for heading in headings)
+    return _table(Column(subject, overflow="fold"), *figures)
+
+
 def _table(*columns: Column) -> Table:
     return Table(
         *columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True

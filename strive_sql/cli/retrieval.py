@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
-from rich import box
-from rich.table import Column, Table
+from rich.table import Table
 
 from strive_sql.cli.json_output import print_json
+from strive_sql.cli.results import score_table
 from strive_sql.cli.terminal import console, printable
 from strive_sql.client import connect
 from strive_sql.evaluation.retrieval import Retrieval, evaluate_retrieval
@@ -49,7 +49,7 @@ def _objects(result: Retrieval) -> list[dict[str, object]]:
 
 
 def _by_query(result: Retrieval) -> Table:
-    table = _table("Query", "Relevant", *_HEADINGS)
+    table = score_table("Query", "Relevant", *_HEADINGS)
     for query, measures in zip(result.queries, result.measures(), strict=True):
         table.add_row(printable(query.text), f"{len(query.relevant):,}", *_figures(measures))
     table.add_row("Mean", "", *_figures(result.means()), style="bold")
@@ -57,21 +57,10 @@ def _by_query(result: Retrieval) -> Table:
 
 
 def _by_system(result: Retrieval) -> Table:
-    table = _table("System", *_HEADINGS)
+    table = score_table("System", *_HEADINGS)
     for system in result.rankings:
         table.add_row(system, *_figures(result.means(system)))
     return table
-
-
-def _table(first: str, *headings: str) -> Table:
-    return Table(
-        Column(first, overflow="fold"),
-        *(Column(heading, justify="right", no_wrap=True) for heading in headings),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
-    )
 
 
 def _figures(measures: Mapping[str, float]) -> list[str]:

@@ -197,6 +197,16 @@ def test_sql_takes_named_arguments_and_nulls(client):
     assert column(client, named, None) == []
 
 
+def test_a_search_can_supply_the_clip(client):
+    scenarios = column(
+        client,
+        "SELECT l.metadata ->> 'scenario' FROM strive_search('ego turns left', 1, 'demo') hit, "
+        "strive_similar(hit.clip_id, k => 2) s JOIN strive.logs l USING (log_id)",
+    )
+
+    assert scenarios == ["ego_turn_left"] * 2
+
+
 def test_the_command_prints_a_table_or_json(client, module_database_url):
     query = clip_of(client, "left")
     arguments = "similar", str(query), "-k", "2", "--collection", "own"

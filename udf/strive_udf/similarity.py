@@ -16,12 +16,13 @@ Profiles = NDArray[np.float32]
 Distances = NDArray[np.float64]
 
 POINTS = 32
+SCALE_CLIPS = 64  # How large a sample `scales_of` is given.
 _WARP_UNITS = np.array([[4.0], [1.0]])  # m and m/s. The warp is linear below about these.
 _WEIGHTS = np.array([1.0, 2.0])
 _PERCENTILE = 95
 _LEAST_SCALE = 0.25  # Else, where all clips drive straight, noise would decide.
 _ROUNDING = 1e-9  # A bound and a distance add their terms in different orders.
-_ROUND_CLIPS = 64
+_ROUND_CLIPS = 32
 
 
 def profiles_of(lateral_m: Floats, speed_mps: Floats) -> Profiles:
@@ -41,12 +42,14 @@ def scales_of(sample: Profiles) -> Distances:
 
 def distances(query: Profiles, others: Profiles, scales: Distances) -> Distances:
     """Return the distance from one profile to each of the others: 0 if alike, about 1 if not."""
-    return _combined(_dtw(query, others), query, scales)
+    found: Distances = _combined(_dtw(query, others), query, scales)
+    return found
 
 
 def lower_bounds(query: Profiles, others: Profiles, scales: Distances) -> Distances:
     """Return values that `distances` never falls below, in linear time."""
-    return _combined(_dtw_bound(query, others), query, scales) * (1 - _ROUNDING)
+    bounds: Distances = _combined(_dtw_bound(query, others), query, scales)
+    return bounds * (1 - _ROUNDING)
 
 
 def nearest(
@@ -71,12 +74,14 @@ def nearest(
     return best_ids, best
 
 
+@njit(cache=True)
 def _combined(by_channel: Distances, query: Profiles, scales: Distances) -> Distances:
     """A channel that the query lacks is left out. One that the other clip lacks counts as 1."""
     weights = _WEIGHTS * ~np.isnan(query[:, 0])
     total = np.zeros(len(by_channel))
-    for channel, scale, weight in zip(by_channel.T, scales, weights / weights.sum(), strict=True):
-        total += weight * np.where(np.isnan(channel), 1, channel / scale)
+    for channel, weight in enumerate(weights / weights.sum()):
+        for clip, value in enumerate(by_channel[:, channel]):
+            total[clip] += weight * (1 if np.isnan(value) else value / scales[channel])
     return total
 
 
@@ -84,22 +89,31 @@ def _combined(by_channel: Distances, query: Profiles, scales: Distances) -> Dist
 def _dtw(query: Profiles, others: Profiles) -> Distances:
     """Return, for each channel, the root of the cheapest path's squared differences per point."""
     count, channels, points = others.shape
-    result = np.full((count, channels), np.nan)
-    costs = np.empty(points)
-    for clip in range(count):
+    result = np.empty((count, channels))
+    for first in range(0, count, _ROUND_CLIPS):
+        part = slice(first, first + _ROUND_CLIPS)
         for channel in range(channels):
-            a, b = query[channel], others[clip, channel]
-            if np.isnan(a[0] + b[0]):
-                continue
-            costs[:] = np.inf
-            for i in range(len(a)):
-                diagonal, left = (np.inf if i else 0.0), np.inf
-                for j in range(points):
-                    above = costs[j]
-                    left = (np.float64(a[i]) - b[j]) ** 2 + min(min(diagonal, above), left)
-                    costs[j], diagonal = left, above
-            result[clip, channel] = np.sqrt(costs[-1] / points)
+            a, b = query[channel], others[part, channel].T.copy()
+            result[part, channel] = np.sqrt(_cheapest(a, b) / points)
     return result
+
+
+@njit(cache=True)
+def _cheapest(a: Profiles, b: Profiles) -> Distances:
+    """Each column of b is a clip, so that the inner loop can use vector instructions."""
+    points, count = b.shape
+    before, costs = np.full((points + 1, count), np.inf), np.empty((points + 1, count))
+    before[0] = 0
+    for value in a:
+        costs[0] = np.inf
+        for j in range(points):
+            diagonal, above, left, here = before[j], before[j + 1], costs[j], costs[j + 1]
+            for clip in range(count):
+                step = min(min(diagonal[clip], above[clip]), left[clip])
+                here[clip] = step + (np.float64(value) - b[j, clip]) ** 2
+        before, costs = costs, before
+    cheapest: Distances = before[points]
+    return cheapest
 
 
 @njit(cache=True, fastmath={"reassoc"})

@@ -11,8 +11,7 @@ from strive_udf.similarity import Profiles
 from strive_udf.sql_errors import sql_error
 
 _MOST_ROWS = 10_000
-_BATCH_CLIPS = 4000
-_SCALE_CLIPS = 64
+_BATCH_CLIPS = 500  # Under 128 KiB. For more, malloc maps fresh pages each time, which is slower.
 
 _QUERY_CLIP = f"""
     SELECT
@@ -25,7 +24,7 @@ _QUERY_CLIP = f"""
         SELECT profile FROM strive.motion_profiles
         WHERE collection = l.collection
         ORDER BY draw
-        LIMIT {_SCALE_CLIPS}
+        LIMIT {similarity.SCALE_CLIPS}
     ) drawn ON true
     WHERE c.clip_id = $1
 """

@@ -47,6 +47,7 @@ def show_search(results: Sequence[SearchResult], plan: Plan) -> None:
         Column("Rule/dense/text" if wide else "R/D/T", no_wrap=True),
     )
     if wide:
+        table.add_column("Clip", justify="right", no_wrap=True)
         table.add_column("Caption", max_width=min(_CAPTION_WIDTH, out.width // 4), no_wrap=True)
     several = len({result.collection for result in results}) > 1
     for result in results:
@@ -59,11 +60,12 @@ def show_search(results: Sequence[SearchResult], plan: Plan) -> None:
             " ".join(track),
             f"{result.rule} {result.rule_score:.2f}" if result.rule else "(text only)",
             "/".join(str(rank or "-") for rank in ranks),
+            result.clip_id,
             " ".join(result.caption.split()),
         ]
         texts = [Text(printable(cell)) for cell in cells]
         if not wide and not result.rule:
-            texts[4] = texts[6]  # The caption is then the only evidence.
+            texts[4] = texts[-1]  # The caption is then the only evidence.
             texts[4].truncate(_CAPTION_WIDTH, overflow="ellipsis")
         table.add_row(*texts[: len(table.columns)])
     out.print(table)

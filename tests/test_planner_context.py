@@ -87,6 +87,7 @@ OWN_EVENTS = Context(
         ("dwell", "A bus waits at the kerb while passengers board."),
         ("squeeze", "A cyclist is between a bus and a parked car."),
         ("skid", "A car brakes hard on ice."),
+        ("sidestep", "A vehicle ahead dodges sideways."),
         ("panic", "A van brakes hard."),
     )
 )
@@ -98,6 +99,7 @@ OWN_EVENTS = Context(
         ("passengers boarding a bus", "dwell"),
         ("bike between a coach and a stationary car", "squeeze"),
         ("car slams on the brakes on an icy road", "skid"),
+        ("vehicle in front dodging to the side", "sidestep"),
         ("bus waits at a red light", "stopped"),
         ("car brakes hard in fog", "hard_braking"),
         ("van slams on the brakes", "hard_braking"),

@@ -199,6 +199,15 @@ def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, exp
         ("tram that a van is parked behind", "tram with a parked van behind it"),
         ("van whose path is crossed by a dog", "van crossed by a dog"),
         ("bike passing between two vans", "bike moving between two vans"),
+        (
+            "dog goes toward and then away from a van",
+            "dog nears a van and then goes away from a van",
+        ),
+        (
+            "van speeds up away from a parked tram",
+            "van accelerates and moves away from a parked tram",
+        ),
+        ("van swerves because of a tram behind", "van swerves with a tram behind"),
         ("van approaches a tram from the left", "van approaches a tram and is left of a tram"),
         ("van nears a junction with a dog in it", "van nears a junction while a dog is in it"),
         ("van slower than the tram behind it", "van slower than a tram behind it"),
@@ -231,6 +240,10 @@ def test_a_relation_with_no_object_is_to_whom_the_sentence_says(rule, query, exp
 )
 def test_what_is_left_unsaid_comes_from_the_sentence(rule, typed, meant):
     assert rule(typed) == rule(meant)
+
+
+def test_an_oncoming_track_that_passes_does_not_overtake(rule):
+    assert "overtaking" not in rule("van turns after an oncoming tram passes")
 
 
 def test_them_are_the_two_subjects(rule):
@@ -274,6 +287,7 @@ def test_typos_plurals_and_synonyms_give_the_same_rule(rule, typed, meant):
         ),
         ("dogs near a van and one behind", "near(<dog>, <van>)", "one behind"),
         ("two swerves by the ego", "event(swerving, <ego>)", "two"),
+        ("scooter without a rider near a dog", "near(<scooter>, <dog>)", "without rider"),
         ("van reverses while", "event(reversing, <van>)", "while"),
         ("van reverses or explodes", "event(reversing, <van>)", "or explodes"),
     ],

@@ -42,6 +42,14 @@ SCENES = {
         fits(ped(0, -15, 1.4, SOUTH), bus()),
         miss("toward it", ped(0, -15, 1.4, NORTH), bus()),
     ),
+    "van with a lead bus": (
+        fits(van(0, LANE, 8), bus(20, LANE, 8)),
+        miss("a car is between", van(0, LANE, 8), car(15, LANE, 8), bus(35, LANE, 8)),
+    ),
+    "van and bus facing each other": (
+        fits(van(0, LANE), bus(20, LANE, 0, WEST)),
+        miss("one behind the other", van(20, LANE), bus(0, LANE)),
+    ),
     "van faster than a bus": (
         fits(van(0, LEFT_LANE, 12), bus(0, LANE, 8)),
         miss("slower", van(0, LEFT_LANE, 8), bus(0, LANE, 12)),

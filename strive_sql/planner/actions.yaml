@@ -184,7 +184,7 @@ actions:
       - (cross | intersect | (cut | $walk | $go | pass) across) ($their_lane | $ahead_of | path [with <object>])
       - (cross | (cut | $walk | $go) across) [road | street | roadway] $ahead [of <object>]
       - cross !before(traffic) [(path | way) of] <object> | crossed before(by | in front) | cross (path | way) | across path
-      - (dart | dash | jump | step | bolt | run | ($walk | run) out) $ahead [of <object>]
+      - (dart | dash | jump | step | bolt | run !before(ahead) | ($walk | run) out) $ahead [of <object>]
       - ($walk | run) [out] into $their_lane
       - pass $ahead_of | across ($their_lane | $ahead_of)
     implied: [$ahead_of, $ahead, $their_lane]
@@ -295,7 +295,7 @@ actions:
     phrases:
       - (pull | move | drive | set | take | start) off !before(<thing> | to) | (pull | drive | move) away | pull out !before(of (<object> | lane) | to)
       - (start | begin | resume) [to] (move | drive | roll | go) [forward | off | again] !before($toward | $side | backward | backwards | back | over | past | across)
-      - (start | accelerate | move | launch | go | (pull | drive | move | set | take | start) (away | off | out) | speed up) ... from ($halt | stationary | stopped [position] | zero)
+      - (start | accelerate | move | launch | go | (pull | drive | move | set | take | start) (away | off | out) | speed up) ... from ($halt | stationary | stopped [position] | zero) !before(<mention>)
       - get (going | moving | underway | under way) | standing start | launch | depart !before(lane) | moves again
       - (start | go | proceed | accelerate | leave) before(from (<thing> | red | traffic))
       - start (up | again | forward) | (=leave | leaves | leaving) (curb | kerb) | (pull | drive | move) (away | out) from (curb | kerb)

@@ -72,7 +72,7 @@ scenery:
   - (=animal | =deer) crossing sign | =stop (line | light) | stopline
   - (yield | give way | speed limit | exit | =turn | no entry) (sign | line | light)
   - traffic (light | signal | circle | island | rule | law | accident) | (red | green | yellow | amber) light
-  - =stop and go | rest stop
+  - =stop and go | rest stop | (without | with no) [$a] (rider | driver)
   - parking (lot | garage | space | spot | area | bay | structure | meter)
   - (=brake | braking | reverse | reversing) (light | lamp | pad) | (=turn | turning) (signal | indicator)
   - "[left | right] =turn (signal | arrow | indicator) | right of way | mountain pass"

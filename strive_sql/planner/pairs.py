@@ -19,7 +19,8 @@ _NTH = ("lead", "nth_ahead", "nth_behind")
 _FAR_M = 20
 _QUEUE_M = 100
 _LOOSE = ("with", "meanwhile")  # These only say that the other track is there.
-_NOT_UNDER_WAY = ("stationary", "stopped", "oncoming", "opposite_direction", "crossing")
+_NOT_UNDER_WAY = ("stationary", "stopped", "crossing")
+_ONCOMING = ("oncoming", "opposite_direction")
 _NEED_OBJECT = (*_LOOSE, "at", "in", "along", "toward", "because_of", "surrounded", "accompanying")
 
 # Gives a party's tracks, given the party that its phrases with no object are about.
@@ -259,7 +260,8 @@ class Pairs:
     def _is_overtaking(self, phrase: Phrase, party: Party, other: Party) -> bool:
         passed = party if phrase.head.is_passive else other
         is_under_way = not any(each.action.name in _NOT_UNDER_WAY for each in passed.phrases)
-        return is_of(party, WHEELED) and is_of(other, WHEELED) and is_under_way
+        is_met = any(each.action.name in _ONCOMING for each in (*party.phrases, *other.phrases))
+        return is_of(party, WHEELED) and is_of(other, WHEELED) and is_under_way and not is_met
 
     def _nth(self, phrase: Phrase, subject: Rule, anchor: Rule) -> Rule:
         """Places in a queue count every vehicle, whatever else is asked of the subject."""

@@ -29,6 +29,7 @@ _ACCOUNTED_BONUS = 0.3
 _DIFFERENCE_PENALTY = 0.3
 _LEAST_SCORE = 0.75
 _LEAST_ACCOUNTED = 0.5
+_LEAST_LETTERS = 4
 _SAME_CONFIDENCE = 0.95
 _GUESS_CONFIDENCE = 0.75
 _CACHED = 256
@@ -77,13 +78,18 @@ class Paraphrases:
     def _accounted_share(self, unknown: Sequence[str], name: str, description: Text) -> float:
         """Return the share of the words whose stem or synonym is in the name or description."""
         own = (*name.split("_"), *(word.form for word in words_of(description.lexer.tokens)))
-        stems = set(map(known.stem, own))
-        rest = [word for word in unknown if known.stem(word) not in stems]
+        rest = [word for word in unknown if not any(_are_akin(word, each) for each in own)]
         count = len(unknown) - len(rest)
         if rest:
             nearest = (self._vectors(tuple(rest)) @ self._vectors(own).T).max(axis=1)
             count += int((nearest >= _SYNONYM).sum())
         return count / len(unknown) if unknown else 0
+
+
+def _are_akin(*pair: str) -> bool:
+    """Whether one word's stem is or starts the other's, as "side" starts "sideways"."""
+    short, long = sorted(map(known.stem, pair), key=len)
+    return short == long or (min(map(len, pair)) >= _LEAST_LETTERS and long.startswith(short))
 
 
 def _differs(query: Text, description: Text) -> bool:

@@ -21,7 +21,7 @@ verbs:
   from_behind:
     phrases: ["(approach | come [up]) [<object>] from (behind | rear)"]
   moving_away:
-    phrases: ["($travel | $walk | head) away [from] | (recede | retreat) [from] | pull away from | after(accelerate | reverse | swerve | up) away from"]
+    phrases: ["($travel | $walk | head) away [from] | (recede | retreat) [from] | pull away from | after(accelerate | reverse | swerve | up | then) away from"]
   faster:
     phrases: ["[$travel] (faster | quicker) than | =faster before(<object>)"]
   slower:

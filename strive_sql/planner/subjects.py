@@ -23,6 +23,8 @@ _QUEUE = {
 # In "following the car ahead", the car is ahead of the follower.
 _OWN_SURROUNDINGS = ("with", "following", "heading_toward", "because_of", "near", "facing")
 _OWN_TRAFFIC = ("faster", "slower", "overtaking", "tailgating", "closing_in", "collision")
+# A cause is ahead, unless it is said to be in one of these places.
+_NOT_AHEAD = ("behind", "directly_behind", "from_behind", "beside", "blind_spot", "tailgating")
 # These say too little to make a rule about an unknown subject: "interest rates go up".
 _WEAK = (
     "moving",
@@ -116,6 +118,10 @@ def _refine(party: Party, phrases: list[Phrase], is_seen_from_ego: bool) -> None
         is_first = before is None or before.head.terminal == "ADJECTIVE"
         if name in _QUEUE and is_of(party, WHEELED):
             _read_place_in_queue(party, phrase, is_seen_from_ego and is_first)
+        if name == "because_of" and any(
+            each.action.name in _NOT_AHEAD for other in phrase.objects for each in other.phrases
+        ):
+            phrase.action = _MEANWHILE
         if phrase.head.kind == "duration":
             _read_length_of_stop(phrases, phrase)
         if name == "with" and before and before.objects and before.objects[0].place:

@@ -1,6 +1,6 @@
 """How much of the AP that a camera's faults cost does calibration win back, on SUMO's traffic?
 
-    python benchmarks/sumo_calibration.py FOLDER [--seed 1] [--labels captions true-captions]
+    python benchmarks/sumo_calibration.py FOLDER [--seed 2] [--labels captions true-captions]
 
 It calibrates on one set of simulations and searches another. All of the data is synthetic.
 It is written under FOLDER if it is not there yet, and loaded into the embedded server.
@@ -89,7 +89,7 @@ def _report(bare: dict[str, Retrieval], captioned: dict[str, Retrieval]) -> None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--labels", nargs="+", choices=CAPTIONS, default=list(CAPTIONS))
     options = parser.parse_args()
     folder = options.folder / f"seed{options.seed}"

@@ -1,6 +1,6 @@
 """Write synthetic clips of SUMO traffic, with their truth, as the tables that strive-sql reads.
 
-    python benchmarks/sumo_data.py FOLDER [--seed 1] [--faults scale noise drops switches]
+    python benchmarks/sumo_data.py FOLDER [--seed 2] [--faults scale noise drops switches]
 
 FOLDER/train and FOLDER/test each get:
 
@@ -89,7 +89,7 @@ def generate(folder: Path, seed: int, faults: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     options = parser.parse_args()
     generate(options.folder, options.seed, options.faults)

@@ -71,3 +71,14 @@ def test_the_command_works_from_the_wheel_installed_elsewhere(wheel, database_ur
     run("init")
 
     assert json.loads(run("search", "bus cuts into ego lane", "--json")) == []
+
+
+def test_the_extensions_version_does_not_depend_on_what_was_imported_first():
+    program = "import {}; from strive_sql.server.extension import version; print(version())"
+
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", program.format(module)])
+        for module in ("strive_udf.language", "strive_udf.pair_shorthands")
+    )
+
+    assert first == second

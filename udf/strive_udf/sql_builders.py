@@ -18,7 +18,8 @@ _LINE_WIDTH = 88
 
 def builders_sql() -> str:
     """Return the statements that define strive.rule, strive.gate and the other builders."""
-    return "\n".join(_builder_sql(operator) for operator in OPERATORS.values())
+    # By name, because the extension's version hashes this, and the registry is in import order.
+    return "\n".join(_builder_sql(OPERATORS[name]) for name in sorted(OPERATORS))
 
 
 def rule_sql(rule: dict[str, Any], indent: str = "") -> str:

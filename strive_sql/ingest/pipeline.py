@@ -18,6 +18,7 @@ from strive_udf.fields import FIELDS
 _GROUP_SAMPLES = 50_000  # Logs are scored together, which spreads the cost of each rule's calls.
 _GROUP_LOGS = 200
 _LONGEST_NAME = 200
+_EXPECTED_FIELDS = {*FIELDS, "box_offset_m", "height_m", "z_m"}  # Loaders add these three.
 
 Prepared = list[tuple[blocks.PackedLog, bytes, list[scoring.EventScore], int]]
 
@@ -126,7 +127,7 @@ class Ingest:
                     report.track_count += len(packed.log.track_ids)
                     report.sample_count += len(packed.log.timestamp_ns)
                     report.unmapped_categories |= packed.unmapped_categories
-                    report.own_fields |= packed.log.fields.keys() - FIELDS.keys()
+                    report.own_fields |= packed.log.fields.keys() - _EXPECTED_FIELDS
 
     def _claim(self, item: Log | LogCaptions | LogMetadata, content: object) -> None:
         """Refuse a second version of a log in one run: --replace would lose the first."""

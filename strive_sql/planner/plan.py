@@ -13,6 +13,8 @@ Rule = dict[str, Any]
 _RULE_WEIGHTS = (0.8, 0.6, 0.55, 0.5)
 _EGO = {"op": "objects", "classes": ["ego"]}
 _ANY_GAP_M = 1000
+_PLUMBING = ("objects", "all_of", "any_of", "during", "first_known", "swap", "while")
+_MOST_NAMES = 3
 
 
 @dataclass(frozen=True)
@@ -76,11 +78,12 @@ class Plan:
         from strive_udf.sql_builders import rule_sql  # It imports Numba, which takes a second.
 
         targets = [{"event": t.event, "classes": list(t.classes)} for t in self.targets]
+        names = list(dict.fromkeys(_names(self.rule))) if self.rule else []
         return {
             "rule": self.rule,
             "rule_sql": self.rule and rule_sql(self.rule),
             "meaning": self.rule and describe(self.rule),
-            "rule_name": self.rule and (" + ".join(dict.fromkeys(_names(self.rule))) or "present"),
+            "rule_name": self.rule and (" + ".join(names[:_MOST_NAMES]) or "present"),
             "targets": targets or None,
             "facts": list(filter(None, map(_fact, _parts(self.rule, "all_of")))),
             "source": self.source,
@@ -123,7 +126,7 @@ def _names(rule: Rule) -> list[str]:
     rule = _unwrapped(rule)
     values = (value if isinstance(value, list) else [value] for value in rule.values())
     parts = [part for value in values for part in value if isinstance(part, dict)]
-    own = [] if rule["op"] in ("objects", "all_of", "any_of", "during") else [rule["op"]]
+    own = [] if rule["op"] in _PLUMBING else [rule["op"]]
     inner = [name for part in parts for name in _names(part)]
     return ([rule["name"]] if rule["op"] == "event" else own) + inner
 

@@ -57,7 +57,8 @@ def main() -> None:
     options = parser.parse_args()
     sources = discover([options.folder]).sources
     logs = [log for source in sources for log in source.read()]
-    times_s = ingest_s([source.path for source in sources])
+    rounds_s = [ingest_s([source.path for source in sources]) for _ in range(5)]
+    times_s = map(statistics.median, zip(*rounds_s, strict=True))
     print(f"{machine()}\nIngest of a real log and its map, s:", *(f"{t:.2f}" for t in times_s))
 
     name = f"benchmark_mining_{options.logs}_{options.seed}"

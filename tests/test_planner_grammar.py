@@ -288,6 +288,12 @@ def test_typos_plurals_and_synonyms_give_the_same_rule(rule, typed, meant):
         ("dogs near a van and one behind", "near(<dog>, <van>)", "one behind"),
         ("two swerves by the ego", "event(swerving, <ego>)", "two"),
         ("scooter without a rider near a dog", "near(<scooter>, <dog>)", "without rider"),
+        ("van longer than 8 m", "event(present, <van>)", "longer than 8 m"),
+        ("van wider than 2 m", "event(present, <van>)", "wider than 2 m"),
+        ("van reverses 5 m", "event(reversing, <van>)", "5 m"),
+        ("van moves more than 20 m", "moving(<van>)", "more than 20 m"),
+        ("ego slows by 5 m/s", "event(slowing, <ego>)", "by 5 m/s"),
+        ("ego stops within 10 m", "event(coming_to_stop, <ego>)", "within 10 m"),
         ("van reverses while", "event(reversing, <van>)", "while"),
         ("van reverses or explodes", "event(reversing, <van>)", "or explodes"),
     ],
@@ -296,6 +302,21 @@ def test_what_the_grammar_cannot_place_is_left_over(plan, query, expected, words
     result = plan(query)
 
     assert (short(result.rule), " ".join(w.word for w in result.leftover)) == (expected, words)
+
+
+def test_a_difference_in_speed_is_not_a_speed(plan, rule):
+    result = plan("van 10 km/h faster than the ego")
+
+    assert short(result.rule) == rule("van faster than the ego")
+    assert [each.word for each in result.leftover] == ["10", "km/h"]
+
+
+def test_never_speaks_of_the_whole_track_and_not_of_a_moment(rule):
+    always = "before_s=3600, after_s=3600"
+
+    assert rule("van never on the road") == f"without(<van>, on_road(<van>), {always})"
+    assert rule("van not on the road") == "without(<van>, on_road(<van>))"
+    assert always in rule("ego never exceeds 20 km/h")
 
 
 def test_crossing_the_road_uses_the_map_if_there_is_one(plan):

@@ -137,6 +137,8 @@ class Composer:
         if excluded is None or (phrase.head.test or {}).get("op") == "unless":
             return None
         self.coverage.add(phrase.negation)
+        if phrase.negation and phrase.negation.is_never:
+            return lacking(rule, excluded, WHOLE_TRACK_S)
         is_brief = bool(phrase.action.events) and phrase.action.name != "stopped"
         window_s = WHOLE_TRACK_S if rule == bare else _ABSENCE_S
         return lacking(rule, excluded, window_s if is_brief else None)
@@ -186,7 +188,7 @@ class Composer:
             self.coverage.add_sides(phrase.head)
             return encounters.with_ego(phrase.head, party, subject, is_named=False)
         if is_any_pair or (anchor.is_ego and party.is_ego):
-            if action.kind == "preposition":
+            if action.kind == "preposition" or action.name == "measure":
                 return None
             anchor = Party(Lexeme("NOUN"), (action.default_class,))
         if action.name == "measure":

@@ -29,6 +29,7 @@ class Lexeme:
     is_dangling: bool = False  # "Ahead of it."
     is_origin: bool = False  # "From the left."
     is_reciprocal: bool = False  # "Side by side."
+    is_never: bool = False  # Of a negation: it speaks of the whole track, not of a moment.
     included: tuple[Action, ...] = ()  # "Slows to a stop" also says "slows".
 
     @property

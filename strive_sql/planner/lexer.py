@@ -78,7 +78,10 @@ class Lexer:
             placed.append((match.start, lexeme))
         self.unplaced -= absorbed
 
-        rest = [*self._values, *(each.lexeme() for each in self.negations)]
+        negations = [each.lexeme() for each in self.negations]
+        for lexeme in negations:
+            lexeme.is_never = any(self.tokens[at].form == "never" for at in lexeme.covers)
+        rest = [*self._values, *negations]
         rest = [each for each in rest if each.start not in absorbed]
         absorbed.update(*(range(each.start, each.end) for each in rest))
         rest += filter(

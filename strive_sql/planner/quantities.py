@@ -67,6 +67,18 @@ _QUANTITY = re.compile(
 # These belong to "at 5 m/s" and "between 5 and 10 m", but not to the count in "with two cars".
 _PREPOSITION = re.compile("(?:(?:at(?! least| most)|with|for|between|from|around|within|a) )*")
 
+_SIZE = re.compile("(?:longer|shorter) than")
+_ELSE_BEFORE = re.compile(r"\b(?:(?:wider|narrower|taller|bigger|larger|smaller) than|by) $")
+_ELSE_AFTER = re.compile(r" (?:faster|slower|long|wide|tall|high|in (?:length|width|height))\b")
+_TRAVELS = re.compile(
+    r"\b(?:mov|driv|drove|travel|revers|walk|roll|go|went|slid|drift|shift|swerv|skid|creep|back)"
+    r"(?:e|es|s|l?ed|l?ing)? (?:(?:back|forward|backward|sideways|up|left|right)s? )?$"
+)
+_GAP_AFTER = re.compile(
+    r" (?:from|of|behind|ahead|in front|in back|away|apart|beside|next|alongside|before|past"
+    r"|(?:to|on) \w+ (?:\w+ )?(?:of|side))\b"
+)
+
 
 def merge(singles: Sequence[Token]) -> list[Token]:
     """Return the tokens, with the words of each quantity as one."""
@@ -75,7 +87,7 @@ def merge(singles: Sequence[Token]) -> list[Token]:
     done = 0
     for found in _QUANTITY.finditer(text):
         quantity = _read(found)
-        if quantity is None:
+        if quantity is None or _measures_something_else(found, quantity.kind):
             continue
         preposition = _PREPOSITION.match(text, found.start()) if not found["unit"] else None
         offset = preposition.end() if preposition else found.start()
@@ -87,6 +99,18 @@ def merge(singles: Sequence[Token]) -> list[Token]:
         tokens.append(replace(singles[end - 1], words=words, keys=keys, quantity=quantity))
         done = end
     return [*tokens, *singles[done:]]
+
+
+def _measures_something_else(found: re.Match[str], kind: Kind) -> bool:
+    """Whether it is a size, a way travelled or a difference. No rule checks those."""
+    if kind not in ("distance", "speed"):
+        return False
+    before, after = found.string[: found.start()][-40:], found.string[found.end() :]
+    if _ELSE_BEFORE.search(before) or _ELSE_AFTER.match(after) or _SIZE.search(found[0]):
+        return not found[0].startswith(("within", "at "))
+    is_travelled = found[0].startswith("for ") or _TRAVELS.search(before)
+    is_gap = found[0].startswith(("within", "at ", "with ")) or _GAP_AFTER.match(after)
+    return kind == "distance" and bool(is_travelled) and not is_gap
 
 
 def _read(found: re.Match[str]) -> Quantity | None:
